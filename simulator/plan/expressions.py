@@ -1,0 +1,364 @@
+"""Resolved expressions. Operators and built-in functions are all `Call`s, defined in `simulator.functions`.
+
+`str(expression)` is its text in a plan, and `expression.sql` is the name that it gives a column.
+"""
+
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from simulator.plan.tree import Canonical, TreeNode, map_in
+from simulator.plan.types import BooleanType, DataType, LongType
+
+if TYPE_CHECKING:
+    from simulator.functions.registry import Function
+
+_expr_ids = itertools.count()
+
+
+def new_expr_id() -> int:
+    return next(_expr_ids)
+
+
+def restart_expr_ids() -> None:
+    """Each run counts from 0, so that the same script gives the same trace."""
+    global _expr_ids
+    _expr_ids = itertools.count()
+
+
+class Settings(Struct, frozen=True):
+    """The configuration that an expression keeps from the moment when it was analyzed."""
+
+    ansi: bool = True
+    time_zone: str = "UTC"
+    time_parser_policy: str = "CORRECTED"
+
+
+class Expression(TreeNode["Expression"], frozen=True):
+    if TYPE_CHECKING:  # Each is a field of some expressions and a property of others.
+
+        @property
+        def data_type(self) -> DataType: ...
+        @property
+        def nullable(self) -> bool: ...
+
+    @cached_property
+    def references(self) -> frozenset[int]:
+        """The ids of the input columns that it reads."""
+        return frozenset().union(*[child.references for child in self.children])
+
+    @cached_property
+    def deterministic(self) -> bool:
+        return all(child.deterministic for child in self.children)
+
+    @cached_property
+    def foldable(self) -> bool:
+        """Whether it has one value for all rows, which the optimizer can work out."""
+        return False
+
+    @property
+    def sql(self) -> str:
+        return str(self)
+
+    @cached_property
+    def canonical(self) -> Canonical:
+        """The same for two expressions that mean the same over the same input. Spark: semanticEquals."""
+        return self.canonical_from(lambda child: child.canonical)
+
+    def canonical_from(self, of: Callable[[Expression], Canonical]) -> Canonical:
+        return Canonical.of(type(self), map_in(astuple(self), Expression, of))
+
+    def substitute(self, replacements: Mapping[int, Expression]) -> Expression:
+        """Put expressions in the places of the columns with these ids."""
+        if replacements.keys().isdisjoint(self.references):
+            return self
+        return self.map_children(lambda child: child.substitute(replacements))
+
+
+Expression.family = Expression
+
+
+class Literal(Expression, frozen=True):
+    """`value` is hashable: see `simulator.functions.literals`."""
+
+    value: Any
+    data_type: DataType
+
+    @property
+    def nullable(self) -> bool:
+        return self.value is None
+
+    @cached_property
+    def foldable(self) -> bool:
+        return True
+
+    def __str__(self) -> str:
+        from simulator.functions.literals import literal_text
+
+        return literal_text(self)
+
+    @property
+    def sql(self) -> str:
+        from simulator.functions.literals import literal_sql
+
+        return literal_sql(self)
+
+
+TRUE, FALSE = Literal(True, BooleanType()), Literal(False, BooleanType())
+
+
+class NamedExpression(Expression, frozen=True):
+    """A column of an operator's output. Its id tells it from any other column of the same name."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def name(self) -> str: ...
+        @property
+        def expr_id(self) -> int: ...
+        @property
+        def qualifier(self) -> tuple[str, ...]: ...
+
+    @cached_property
+    def attribute(self) -> Attribute:
+        """How the operator above refers to it."""
+        return Attribute(self.name, self.data_type, self.nullable, self.expr_id, self.qualifier)
+
+    @property
+    def key(self) -> str:
+        """The name of the polars column that holds its values."""
+        return str(self.expr_id)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}#{self.expr_id}{'L' if isinstance(self.data_type, LongType) else ''}"
+
+    def new_instance(self) -> Self:
+        return self.copy(expr_id=new_expr_id())
+
+
+class Attribute(NamedExpression, frozen=True):
+    """Spark: AttributeReference."""
+
+    name: str
+    data_type: DataType
+    nullable: bool
+    expr_id: int
+    qualifier: tuple[str, ...] = ()
+
+    @classmethod
+    def new(cls, name: str, data_type: DataType, nullable: bool = True) -> Attribute:
+        return cls(name, data_type, nullable, new_expr_id())
+
+    @cached_property
+    def attribute(self) -> Attribute:
+        return self
+
+    @cached_property
+    def references(self) -> frozenset[int]:
+        return frozenset([self.expr_id])
+
+    def canonical_from(self, of: Callable[[Expression], Canonical]) -> Canonical:
+        return Canonical.of(Attribute, self.expr_id)
+
+    def substitute(self, replacements: Mapping[int, Expression]) -> Expression:
+        return replacements.get(self.expr_id, self)
+
+    def with_nullable(self, nullable: bool) -> Attribute:
+        return self if nullable == self.nullable else self.copy(nullable=nullable)
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def sql(self) -> str:
+        return self.name
+
+
+class Alias(NamedExpression, frozen=True):
+    child: Expression
+    name: str
+    expr_id: int
+    qualifier: tuple[str, ...] = ()
+
+    @classmethod
+    def new(cls, child: Expression, name: str) -> Alias:
+        return cls(child, name, new_expr_id())
+
+    @cached_property
+    def data_type(self) -> DataType:
+        return self.child.data_type
+
+    @cached_property
+    def nullable(self) -> bool:
+        return self.child.nullable
+
+    def canonical_from(self, of: Callable[[Expression], Canonical]) -> Canonical:
+        return of(self.child)
+
+    def __str__(self) -> str:
+        return f"{self.child} AS {self.label}"
+
+    @property
+    def sql(self) -> str:
+        return f"{self.child.sql} AS {self.name}"
+
+
+class Call(Expression, frozen=True):
+    """A built-in function or operator, with its arguments already coerced. Match it as `Call("and", (a, b))`."""
+
+    __match_args__ = ("name", "args")  # type: ignore[misc]
+    _MIRRORED: ClassVar = {">": "<", ">=": "<="}
+
+    function: Function
+    args: tuple[Expression, ...]
+    data_type: DataType
+    settings: Settings = Settings()
+    detail: Hashable = None  # What else identifies the call, such as a struct field or a random seed.
+
+    @property
+    def name(self) -> str:
+        return self.function.name
+
+    @cached_property
+    def nullable(self) -> bool:
+        return self.function.nullable(self)
+
+    @cached_property
+    def deterministic(self) -> bool:
+        return self.function.deterministic and all(arg.deterministic for arg in self.args)
+
+    @cached_property
+    def foldable(self) -> bool:
+        return self.function.foldable and all(arg.foldable for arg in self.args)
+
+    def canonical_from(self, of: Callable[[Expression], Canonical]) -> Canonical:
+        """`a AND b` is `b AND a`, and `0 < a` is `a > 0`."""
+        name, operands = self.name, [of(arg) for arg in self.args]
+        if name in ("and", "or", "+", "*"):
+            operands = sorted(map(of, split(self, name)), key=id)
+        elif name in ("=", "<=>", "greatest", "least"):
+            operands.sort(key=id)
+        elif name == "in":
+            operands[1:] = sorted(operands[1:], key=id)
+        elif name in self._MIRRORED:
+            name, operands = self._MIRRORED[name], operands[::-1]
+        # The optimizer builds logic and comparisons without settings, which cannot change their result.
+        settings = None if self.data_type == BooleanType() else self.settings
+        return Canonical.of(name, self.data_type, settings, self.detail, *operands)
+
+    def __str__(self) -> str:
+        return self.function.text(self)
+
+    @property
+    def sql(self) -> str:
+        return self.function.sql(self)
+
+
+class Cast(Expression, frozen=True):
+    child: Expression
+    data_type: DataType
+    settings: Settings = Settings()
+    is_try: bool = False
+    explicit: bool = False  # Written by the user. A cast that coercion added is left out of column names.
+
+    @cached_property
+    def nullable(self) -> bool:
+        from simulator.functions.casts import cast_is_nullable
+
+        return cast_is_nullable(self)
+
+    @cached_property
+    def foldable(self) -> bool:
+        return self.child.foldable
+
+    def canonical_from(self, of: Callable[[Expression], Canonical]) -> Canonical:
+        return Canonical.of(Cast, of(self.child), self.data_type, self.settings, self.is_try)
+
+    def __str__(self) -> str:
+        return f"{'try_' * self.is_try}cast({self.child} as {self.data_type.simpleString()})"
+
+    @property
+    def sql(self) -> str:
+        if not self.explicit:
+            return self.child.sql
+        return f"{'TRY_' * self.is_try}CAST({self.child.sql} AS {self.data_type.sql})"
+
+
+class SortOrder(Expression, frozen=True):
+    child: Expression
+    ascending: bool = True
+    nulls_first: bool = True
+
+    @property
+    def data_type(self) -> DataType:
+        return self.child.data_type
+
+    @property
+    def nullable(self) -> bool:
+        return self.child.nullable
+
+    @property
+    def direction(self) -> str:
+        return f"{'ASC' if self.ascending else 'DESC'} NULLS {'FIRST' if self.nulls_first else 'LAST'}"
+
+    def __str__(self) -> str:
+        return f"{self.child} {self.direction}"
+
+    @property
+    def sql(self) -> str:
+        return f"{self.child.sql} {self.direction}"
+
+
+def split(expression: Expression, operator: str = "and") -> list[Expression]:
+    """`a AND (b AND c)` -> [a, b, c]"""
+    if isinstance(expression, Call) and expression.name == operator:
+        return [part for arg in expression.args for part in split(arg, operator)]
+    return [expression]
+
+
+def predicate(name: str, *args: Expression) -> Call:
+    """A boolean call on arguments whose types fit already, such as `predicate("isnotnull", a)`."""
+    from simulator.functions.registry import lookup
+
+    return Call(lookup(name), args, BooleanType())
+
+
+def conjoin(conditions: Iterable[Expression], operator: str = "and") -> Expression | None:
+    parts = list(conditions)
+    return reduce(lambda left, right: predicate(operator, left, right), parts) if parts else None
+
+
+def references_of(expressions: Iterable[Expression]) -> frozenset[int]:
+    return frozenset().union(*[expression.references for expression in expressions])
+
+
+def attributes_in(expressions: Iterable[Expression]) -> list[Attribute]:
+    """The columns that they read, each once, in order of appearance."""
+    return list({a.expr_id: a for e in expressions for a in e.collect(Attribute)}.values())
+
+
+def aliases_in(columns: Iterable[Expression]) -> dict[int, Expression]:
+    """What each alias stands for, ready for `substitute`."""
+    return {column.expr_id: column.child for column in columns if isinstance(column, Alias)}
+
+
+def attributes(columns: Iterable[NamedExpression]) -> tuple[Attribute, ...]:
+    return tuple([column.attribute for column in columns])
+
+
+def distinct[E: Expression](expressions: Iterable[E]) -> list[E]:
+    """The first of each meaning. Spark: ExpressionSet."""
+    seen: dict[object, E] = {}
+    for position, expression in enumerate(expressions):
+        seen.setdefault(expression.canonical if expression.deterministic else position, expression)
+    return list(seen.values())
+
+
+def by_position(old: Sequence[Attribute], new: Sequence[Expression]) -> dict[int, Expression]:
+    """Maps one output onto another, ready for `substitute`."""
+    return {before.expr_id: after for before, after in zip(old, new, strict=True)}

@@ -1,0 +1,98 @@
+"""What logical and physical plans have in common: columns out, expressions inside. Spark: QueryPlan."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from msgspec.structs import astuple
+
+from simulator.plan.expressions import Attribute, Expression, references_of
+from simulator.plan.tree import Canonical, TreeNode, bracketed, find_in, map_in
+from simulator.plan.types import StructField, StructType
+
+
+class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
+    if TYPE_CHECKING:  # A field of the leaves and a property of the rest.
+
+        @property
+        def output(self) -> tuple[Attribute, ...]: ...
+
+    @cached_property
+    def output_ids(self) -> frozenset[int]:
+        return frozenset([column.expr_id for column in self.output])
+
+    @property
+    def schema(self) -> StructType:
+        return StructType([StructField(c.name, c.data_type, c.nullable) for c in self.output])
+
+    @cached_property
+    def expressions(self) -> tuple[Expression, ...]:
+        return tuple(find_in(astuple(self), Expression))
+
+    @cached_property
+    def references(self) -> frozenset[int]:
+        """The ids of its children's columns that it reads."""
+        inputs = frozenset[int]().union(*[child.output_ids for child in self.children])
+        return references_of(self.expressions) & inputs
+
+    @cached_property
+    def deterministic(self) -> bool:
+        return all(part.deterministic for part in (*self.expressions, *self.children))
+
+    def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
+        return self.with_fields(Expression, self.expressions, [change(e) for e in self.expressions])
+
+    def transform_expressions(self, rule: Callable[[Expression], Expression]) -> Self:
+        """Apply a rule, bottom up, inside each of this node's own expressions."""
+        return self.map_expressions(lambda expression: expression.transform_up(rule))
+
+    @cached_property
+    def canonical(self) -> Canonical:
+        """The same for two plans that give the same rows. This is how a cache or an exchange is found again.
+
+        Ids differ between two builds of one query, so a column counts by its position in the input.
+        """
+        inputs = [column for child in self.children for column in child.output]
+        positions = {column.expr_id: position for position, column in enumerate(inputs)}
+        done: dict[int, Canonical] = {}
+
+        def normalize(expression: Expression) -> Canonical:
+            if isinstance(expression, Attribute):
+                position = positions.setdefault(expression.expr_id, len(inputs) + len(positions))
+                return Canonical.of(position, expression.data_type)
+            if id(expression) not in done:
+                done[id(expression)] = expression.canonical_from(normalize)
+                keep.append(expression)
+            return done[id(expression)]
+
+        keep: list[Expression] = []  # A lambda normalizes a copy, whose id must not be reused.
+        fields = map_in(self.meaning(), self.family, lambda child: child.canonical)
+        return Canonical.of(type(self), map_in(fields, Expression, normalize))
+
+    def meaning(self) -> tuple[Hashable, ...]:
+        """The fields that decide its rows."""
+        return astuple(self)
+
+    @property
+    def name(self) -> str:
+        """As in the Spark UI."""
+        return type(self).__name__.removesuffix("Exec")
+
+    def arguments(self) -> Sequence[object]:
+        """What follows the name in `explain()`. By default, the fields that are not children."""
+        return [field for field in astuple(self) if not find_in(field, self.family)]
+
+    def argument_text(self) -> str:
+        return ", ".join(
+            bracketed(a) if isinstance(a, tuple) else str(a).lower() if isinstance(a, bool) else str(a)
+            for a in self.arguments()
+            if a is not None and a != ()
+        )
+
+    @property
+    def inner_children(self) -> Sequence[QueryPlan[Any]]:
+        """Plans that are printed under this node but are not its input, such as the plan of a cache."""
+        return ()
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.argument_text()}".rstrip()

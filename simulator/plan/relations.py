@@ -1,0 +1,118 @@
+"""The leaves of a logical plan: where rows come from."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from msgspec import Struct
+
+from simulator.plan.expressions import Attribute, SortOrder, by_position
+from simulator.plan.logical import Relation
+from simulator.plan.query_plan import QueryPlan
+
+if TYPE_CHECKING:
+    from simulator.catalog.relation import FileRelation
+    from simulator.cluster.rdd import RDD
+    from simulator.compute.cache_manager import CachedRDDBuilder
+    from simulator.compute.snapshots import Snapshot
+    from simulator.plan.partitioning import Partitioning
+
+
+class Range(Relation, frozen=True):
+    start: int
+    end: int
+    step: int
+    num_slices: int | None  # None leaves it to the number of cores.
+
+    @property
+    def values(self) -> range:
+        return range(self.start, self.end, self.step)
+
+    def arguments(self) -> Sequence[object]:
+        splits = "" if self.num_slices is None else f", splits=Some({self.num_slices})"
+        return [f"({self.start}, {self.end}, step={self.step}{splits})"]
+
+
+class LocalRows(Struct, frozen=True):
+    """Rows on the driver, with columns in the order of the relation's output. Equal if the rows are."""
+
+    frame: pl.DataFrame
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LocalRows) and self.frame.rows() == other.frame.rows()
+
+    def __hash__(self) -> int:
+        return hash(self.frame.shape)
+
+
+class LocalRelation(Relation, frozen=True):
+    """SQL VALUES, a pandas frame or a command's answer. The optimizer can work on these rows itself."""
+
+    rows: LocalRows
+
+    def arguments(self) -> Sequence[object]:
+        return [None if self.rows.frame.height else "<empty>", self.output]
+
+
+class OneRowRelation(Relation, frozen=True):
+    """What a SELECT with no FROM reads."""
+
+
+class LogicalRDD(Relation, frozen=True):
+    """An RDD as a table: a Python list, or a checkpoint. The optimizer sees nothing behind it.
+
+    The RDD's frames hold the columns in the order of `output`, under any names, beside the partition id.
+    """
+
+    rdd: RDD
+    partitioning: Partitioning | None = None
+    ordering: tuple[SortOrder, ...] = ()
+    size_in_bytes: int | None = None
+
+    def new_instance(self) -> LogicalRDD:
+        output = tuple(column.new_instance() for column in self.output)
+        renamed = by_position(self.output, output)
+        return self.map_expressions(lambda expression: expression.substitute(renamed))
+
+    def meaning(self) -> tuple[Hashable, ...]:
+        return (self.rdd,)
+
+    def arguments(self) -> Sequence[object]:
+        return [self.output, False]
+
+
+class LogicalRelation(Relation, frozen=True):
+    """Files, or a table of them. `output` has the data columns, then the partition columns."""
+
+    relation: FileRelation
+
+    def __str__(self) -> str:
+        columns = ",".join(map(str, self.output))
+        return f"Relation {self.relation.table_name or ''}[{columns}] {self.relation.format_name}"
+
+
+class InMemoryRelation(Relation, frozen=True):
+    """What classic Spark puts in the place of a subtree that it finds in the cache."""
+
+    cache: CachedRDDBuilder
+
+    def arguments(self) -> Sequence[object]:
+        return [self.output, self.cache.level.plan_text()]
+
+    @property
+    def inner_children(self) -> Sequence[QueryPlan[Any]]:
+        return [self.cache.plan]
+
+
+class SnapshotRelation(Relation, frozen=True):
+    """What a DataFrame becomes on serverless when it is cached."""
+
+    snapshot: Snapshot
+
+    def arguments(self) -> Sequence[object]:
+        return [self.snapshot.id, self.output]
+
+
+def output_of(schema: Any) -> tuple[Attribute, ...]:
+    """New columns for the fields of a StructType."""
+    return tuple(Attribute.new(field.name, field.dataType, field.nullable) for field in schema.fields)

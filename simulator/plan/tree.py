@@ -1,0 +1,125 @@
+"""The immutable tree that expressions and plans share. Spark: TreeNode.
+
+Nodes are msgspec structs, not dataclasses: a struct class costs microseconds to define, and start-up counts.
+Plans share subtrees (a loop can double one each round), so every walk visits a node once, by identity.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Self
+from weakref import WeakValueDictionary
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
+
+def find_in[T](value: object, kind: type[T]) -> list[T]:
+    """Every `kind` in a field's value, however it is nested in tuples."""
+    if isinstance(value, kind):
+        return [value]
+    if type(value) is not tuple:
+        return []
+    found: list[T] = []
+    for item in value:
+        if isinstance(item, kind):
+            found.append(item)
+        elif type(item) is tuple:
+            found += find_in(item, kind)
+    return found
+
+
+def map_in[T](value: Any, kind: type[T], change: Callable[[T], object]) -> Any:
+    """The same value with each `kind` in it changed."""
+    if isinstance(value, kind):
+        return change(value)
+    return tuple([map_in(item, kind, change) for item in value]) if type(value) is tuple else value
+
+
+class Canonical:
+    """What a tree computes, with names and ids left out. Equal trees get the very same object.
+
+    That makes comparing and hashing free at any depth, where Spark compares two rewritten copies.
+    """
+
+    __slots__ = ("__weakref__",)
+    _known: ClassVar[WeakValueDictionary[Hashable, Canonical]] = WeakValueDictionary()
+
+    @classmethod
+    def of(cls, *parts: Hashable) -> Canonical:
+        known = cls._known.get(parts)
+        if known is None:
+            known = cls._known[parts] = cls()
+        return known
+
+
+class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=True):
+    """A node whose children are the fields of its own `family`, alone or in tuples."""
+
+    family: ClassVar[type[Any]]
+
+    @cached_property
+    def children(self) -> tuple[Node, ...]:
+        return tuple(find_in(astuple(self), self.family))
+
+    def copy(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def with_fields[T](self, kind: type[T], old: Sequence[T], new: Sequence[T]) -> Self:
+        """A copy with `new` in the places of `old`. If nothing changed it is this very node."""
+        for before, after in zip(old, new, strict=True):
+            if before is not after:
+                replacements = iter(new)
+                return type(self)(*map_in(astuple(self), kind, lambda _: next(replacements)))  # noqa: B023
+        return self
+
+    def with_children(self, children: Sequence[Node]) -> Self:
+        return self.with_fields(self.family, self.children, children)
+
+    def map_children(self, change: Callable[[Node], Node]) -> Self:
+        return self.with_children([change(child) for child in self.children]) if self.children else self
+
+    def transform_up(self: Any, rule: Callable[[Node], Node]) -> Node:
+        """Apply the rule to the leaves first. A rule returns its argument where it does not match."""
+        done: dict[int, Node] = {}
+
+        def visit(node: Node) -> Node:
+            if id(node) not in done:
+                done[id(node)] = rule(node.map_children(visit))
+            return done[id(node)]
+
+        return visit(self)
+
+    def transform_down(self: Any, rule: Callable[[Node], Node]) -> Node:
+        """Apply the rule to the root first, then to the children of what it returned."""
+        done: dict[int, tuple[Node, Node]] = {}  # Holding the old node keeps its id from being reused.
+
+        def visit(node: Node) -> Node:
+            if id(node) not in done:
+                done[id(node)] = node, rule(node).map_children(visit)
+            return done[id(node)][1]
+
+        return visit(self)
+
+    def walk(self: Any) -> Iterator[Node]:
+        """Parents before children, left to right."""
+        seen, stack = set(), [self]
+        while stack:
+            node = stack.pop()
+            if id(node) not in seen:
+                seen.add(id(node))
+                yield node
+                stack.extend(reversed(node.children))
+
+    def collect[T](self, kind: type[T]) -> list[T]:
+        return [node for node in self.walk() if isinstance(node, kind)]
+
+    def contains(self, *kinds: type) -> bool:
+        return any(isinstance(node, kinds) for node in self.walk())
+
+
+def bracketed(items: Iterable[object], separator: str = ", ", limit: int = 25) -> str:
+    """A list as Spark's plans print it, cut at spark.sql.debug.maxToStringFields."""
+    texts = [str(item) for item in items]
+    if len(texts) > limit:
+        texts[limit:] = [f"... {len(texts) - limit} more fields"]
+    return f"[{separator.join(texts)}]"
