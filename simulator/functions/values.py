@@ -1,0 +1,121 @@
+"""Between polars columns and the Python values that a script sees.
+
+PySpark reads a naive datetime in the driver's own time zone, whatever the session's is. The simulated driver
+is in UTC, so that a script gives the same rows on every machine.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from decimal import ROUND_HALF_UP, Context, Decimal
+from itertools import accumulate
+from typing import Any
+
+import polars as pl
+
+from simulator.plan import types as t
+from simulator.plan.expressions import Settings
+
+_WIDE = Context(prec=100, rounding=ROUND_HALF_UP)
+
+
+def to_python(series: pl.Series, data_type: t.DataType, settings: Settings) -> list[Any]:
+    """Structs become Rows and maps become dicts."""
+    values, convert = series.to_list(), _converter(data_type)
+    return values if convert is None else [None if value is None else convert(value) for value in values]
+
+
+def _converter(data_type: t.DataType) -> Callable[[Any], Any] | None:
+    """None where polars gives the right value already."""
+
+    def optional(inner: t.DataType) -> Callable[[Any], Any]:
+        convert = _converter(inner)
+        return lambda value: value if convert is None or value is None else convert(value)
+
+    match data_type:
+        case t.ArrayType(elementType=element) if _converter(element):
+            item = optional(element)
+            return lambda items: list(map(item, items))
+        case t.MapType(keyType=key_type, valueType=value_type):
+            key, item = optional(key_type), optional(value_type)
+            freeze = tuple if isinstance(key_type, t.ArrayType) else lambda value: value
+            return lambda entries: {freeze(key(e["key"])): item(e["value"]) for e in entries}
+        case t.StructType():
+            from simulator.api.row import Row
+
+            row, fields = Row(*data_type.names), [optional(field.dataType) for field in data_type]
+            return lambda struct: row(*[f(value) for f, value in zip(fields, struct.values(), strict=True)])
+        case t.CalendarIntervalType():
+            return lambda struct: tuple(struct.values())
+    return None
+
+
+def from_python(values: Sequence[Any], data_type: t.DataType, settings: Settings) -> pl.Series:
+    """A value of the wrong Python type becomes null, as a UDF's result does."""
+    dtype = t.polars_type(data_type)
+    match data_type:
+        case t.ArrayType(elementType=element):
+            lists = [value if isinstance(value, list | tuple) else None for value in values]
+            return _regrouped(lists, from_python([x for xs in lists if xs for x in xs], element, settings))
+        case t.MapType(keyType=key, valueType=item):
+            entry = t.StructType([t.StructField("key", key), t.StructField("value", item)])
+            entries = [list(value.items()) if isinstance(value, Mapping) else value for value in values]
+            return from_python(entries, t.ArrayType(entry), settings)
+        case t.StructType():
+            return _structs(values, data_type, settings)
+        case t.CalendarIntervalType():
+            names = ("months", "days", "microseconds")
+            return pl.Series([v and dict(zip(names, v, strict=True)) for v in values], dtype=dtype)
+        case t.DecimalType(precision=precision, scale=scale):
+            unit, bound = Decimal(1).scaleb(-scale), 10 ** (precision - scale)
+            rounded = [_WIDE.quantize(v, unit) if isinstance(v, Decimal) and v.is_finite() else None for v in values]
+            values = [None if v is None or not -bound < v < bound else v for v in rounded]
+        case t.TimestampType():
+            values = [_in_utc(value) if isinstance(value, datetime) else None for value in values]
+        case t.TimestampNTZType():
+            values = [value.replace(tzinfo=None) if isinstance(value, datetime) else None for value in values]
+        case t.DateType():
+            values = [value.date() if isinstance(value, datetime) else value for value in values]
+        case t.BinaryType():
+            values = [bytes(value) if isinstance(value, bytearray) else value for value in values]
+        case t.NullType():
+            values = [None] * len(values)
+    return pl.Series("", values, dtype=dtype, strict=False)
+
+
+def _in_utc(value: datetime) -> datetime:
+    return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+
+
+def _regrouped(lists: Sequence[Sequence[Any] | None], elements: pl.Series) -> pl.Series:
+    lengths = [len(items or ()) for items in lists]
+    starts = pl.Series([0, *accumulate(lengths)][:-1], dtype=pl.Int64)
+    whole = pl.lit(elements.implode()).first()
+    sliced = pl.DataFrame({"start": starts, "length": pl.Series(lengths, dtype=pl.Int64)}).select(
+        whole.list.slice(pl.col("start"), pl.col("length"))
+    )
+    return keep_where(sliced.to_series(), pl.Series([items is not None for items in lists], dtype=pl.Boolean))
+
+
+def _structs(values: Sequence[Any], struct: t.StructType, settings: Settings) -> pl.Series:
+    def fields_of(value: Any) -> Sequence[Any]:
+        if isinstance(value, list | tuple):
+            return value
+        by_name = value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
+        return [by_name.get(name) for name in struct.names]
+
+    if not struct.fields:
+        return pl.Series([None if value is None else {} for value in values], dtype=t.polars_type(struct))
+    rows = [fields_of(value) for value in values]
+    columns = {
+        key: from_python([row[i] for row in rows], field.dataType, settings)
+        for i, (key, field) in enumerate(zip(t.field_keys(struct), struct, strict=True))
+    }
+    present = pl.Series([value is not None for value in values], dtype=pl.Boolean)
+    return keep_where(pl.DataFrame(columns).to_struct(), present)
+
+
+def keep_where(series: pl.Series, kept: pl.Series) -> pl.Series:
+    """Null in the other rows."""
+    if kept.all(ignore_nulls=False):
+        return series
+    return pl.select(pl.when(kept).then(series)).to_series()
