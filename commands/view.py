@@ -1,0 +1,66 @@
+"""`cachelab tui` and `cachelab export`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Exit, Option
+
+from commands.options import OneMode, Other, Overrides, Target, shapes_a_run, sides
+from commands.simulate import simulated
+
+
+@shapes_a_run
+def tui(target: Target, overrides: Overrides, other: Other = None, mode: OneMode = None) -> None:
+    """Step through a run, forwards and backwards, as in the Spark UI."""
+    from simulator.errors import UsageError
+    from simulator.script.api import prepare
+    from simulator.script.targets import STDIN
+
+    targets, modes = sides(target, other, mode)
+    if STDIN in targets:
+        raise UsageError("`cachelab tui` reads keys from standard input. Save the script to a file first.")
+    prepare(targets, modes, overrides)
+    require_terminal()
+
+    from tui import open_trace
+
+    open_trace(targets, list(modes), overrides)
+
+
+def require_terminal() -> None:
+    from simulator.errors import UsageError
+
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError("The interactive view needs a terminal. `cachelab compare` prints the same steps.")
+
+
+@shapes_a_run
+def export(
+    target: Target,
+    overrides: Overrides,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="Ends in .html, .svg, .png, .dot or .json.")
+    ],
+    other: Other = None,
+    mode: OneMode = None,
+    view: Annotated[Literal["plan", "stages", "lineage"], Option(help="What a drawing shows.")] = "plan",
+    line: Annotated[int | None, Option(metavar="N", help="The line whose step is drawn.")] = None,
+    side: Annotated[Literal["left", "right"] | None, Option(help="Draw one side only.")] = None,
+    force: Annotated[bool, Option("--force", help="Overwrite the file if it exists.")] = False,
+) -> None:
+    """Save a run as a web page, a drawing or a trace."""
+    from simulator.errors import UsageError
+    from simulator.trace import outcome
+    from visualize import export as exporting
+
+    try:
+        exporting.check_destination(output, force)
+        trace = simulated(*sides(target, other, mode), overrides)
+        if outcome.exit_status(trace) == outcome.INTERRUPTED:
+            raise Exit(outcome.INTERRUPTED)
+        index = None if side is None else ("left", "right").index(side)
+        exporting.export(trace, output, view=view, line=line, side=index, overwrite=force)
+    except exporting.ExportError as error:
+        raise UsageError(str(error)) from None
+    print(f"Wrote {output}", file=sys.stderr)

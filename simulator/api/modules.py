@@ -1,0 +1,169 @@
+"""Makes `import pyspark` give our API while a script runs, even if the real one is installed.
+
+A name is imported when it is first used. One that PySpark has and we lack is refused by name.
+"""
+
+import importlib
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from simulator.errors import NotSimulated
+
+SPARK_VERSION = "4.3.0"
+
+# Our module (under `simulator`), by the names that it defines.
+HOMES = {
+    name: home
+    for home, names in {
+        "api.catalog": "Catalog",
+        "api.column": "Column",
+        "api.conf": "RuntimeConfig",
+        "api.context": "SparkConf SparkContext",
+        "api.dataframe": "DataFrame",
+        "api.grouped": "GroupedData",
+        "api.na": "DataFrameNaFunctions",
+        "api.rdd": "RDD",
+        "api.readwriter": "DataFrameReader DataFrameWriter",
+        "api.row": "Row",
+        "api.session": "SparkSession",
+        "api.shared_variables": "Accumulator AccumulatorParam Broadcast",
+        "api.sql_context": "SQLContext",
+        "api.stat": "DataFrameStatFunctions",
+        "api.udf": "UDFRegistration UserDefinedFunction",
+        "api.window": "Window WindowSpec",
+        "cluster.storage_level": "StorageLevel",
+        "errors": "AnalysisException IllegalArgumentException ParseException Py4JJavaError PythonException "
+        "QueryExecutionException StreamingQueryException",
+    }.items()
+    for name in names.split()
+}
+
+# PySpark's modules that are one of ours, whole.
+WHOLE = {
+    "pyspark.errors": "errors",
+    "pyspark.errors.exceptions.base": "errors",
+    "pyspark.errors.exceptions.captured": "errors",
+    "pyspark.sql.functions": "api.functions",
+    "pyspark.sql.types": "api.types",
+}
+
+# The names in PySpark's modules. Those that neither table above supplies are not simulated.
+NAMES = {
+    "py4j": "",
+    "py4j.protocol": "Py4JError Py4JJavaError Py4JNetworkError",
+    "pyspark": "Accumulator AccumulatorParam BarrierTaskContext BarrierTaskInfo BasicProfiler Broadcast "
+    "CPickleSerializer HiveContext InheritableThread MarshalSerializer Profiler RDD RDDBarrier Row SQLContext "
+    "SparkConf SparkContext SparkFiles StatusTracker StorageLevel TaskContext inheritable_thread_target "
+    "keyword_only",
+    "pyspark.accumulators": "Accumulator AccumulatorParam",
+    "pyspark.broadcast": "Broadcast",
+    "pyspark.conf": "SparkConf",
+    "pyspark.context": "SparkContext",
+    "pyspark.errors": "PickleException QueryContext QueryContextType SessionNotSameException UnknownException",
+    "pyspark.errors.exceptions": "",
+    "pyspark.rdd": "PipelinedRDD RDD portable_hash",
+    "pyspark.sql": "Catalog Column DataFrame DataFrameNaFunctions DataFrameReader DataFrameStatFunctions "
+    "DataFrameWriter DataFrameWriterV2 GroupedData HiveContext MergeIntoWriter Observation PandasCogroupedOps "
+    "Row SQLContext SparkSession UDFRegistration UDTFRegistration VariantVal Window WindowSpec is_remote",
+    "pyspark.sql.catalog": "Catalog Database Function Table",
+    "pyspark.sql.column": "Column",
+    "pyspark.sql.conf": "RuntimeConfig",
+    "pyspark.sql.context": "HiveContext SQLContext",
+    "pyspark.sql.dataframe": "DataFrame DataFrameNaFunctions DataFrameStatFunctions",
+    "pyspark.sql.group": "GroupedData",
+    "pyspark.sql.readwriter": "DataFrameReader DataFrameWriter DataFrameWriterV2",
+    "pyspark.sql.session": "SparkSession",
+    "pyspark.sql.types": "CalendarIntervalType CharType DayTimeIntervalType GeographyType GeometryType "
+    "TimeType UserDefinedType VarcharType VariantType VariantVal YearMonthIntervalType",
+    "pyspark.sql.udf": "UDFRegistration UserDefinedFunction",
+    "pyspark.sql.utils": "AnalysisException CapturedException IllegalArgumentException ParseException "
+    "PythonException QueryExecutionException StreamingQueryException is_remote",
+    "pyspark.sql.window": "Window WindowSpec",
+    "pyspark.storagelevel": "StorageLevel",
+    "pyspark.taskcontext": "BarrierTaskContext TaskContext",
+}
+
+# The submodules that PySpark (or Databricks' build of it) has beside those above.
+OTHER_MODULES = {
+    "py4j": "clientserver java_collections java_gateway",
+    "pyspark": "cloudpickle core dbutils files java_gateway logger ml mllib pandas pipelines profiler "
+    "resource resultiterable serializers shell statcounter status streaming testing util version",
+    "pyspark.errors.exceptions": "connect",
+    "pyspark.sql": "avro classic connect datasource merge observation pandas plot protobuf streaming tvf udtf",
+    "pyspark.sql.functions": "builtin partitioning",
+}
+
+
+class Facade(ModuleType):
+    """Stands where one of PySpark's modules would."""
+
+    def __getattr__(self, name: str) -> Any:
+        value = self._find(name)
+        setattr(self, name, value)
+        return value
+
+    def __dir__(self) -> list[str]:
+        return list(self.__all__)
+
+    def _find(self, name: str) -> Any:
+        path, listed = f"{self.__name__}.{name}", NAMES.get(self.__name__, "").split()
+        whole = ours(WHOLE[self.__name__]) if self.__name__ in WHOLE else None
+        if name == "__all__":
+            return public_names(whole) if whole else [name for name in listed if name in HOMES]
+        if path == "pyspark.__version__":
+            return SPARK_VERSION
+        if path in NAMES or path in WHOLE:
+            return importlib.import_module(path)
+        if whole and not name.startswith("_") and (name not in listed or hasattr(whole, name)):
+            return getattr(whole, name)
+        if name in listed and name in HOMES:
+            return getattr(ours(HOMES[name]), name)
+        if name in listed:
+            raise NotSimulated(f"`{path}`")
+        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+
+def ours(home: str) -> ModuleType:
+    return importlib.import_module(f"simulator.{home}")
+
+
+def public_names(module: ModuleType) -> list[str]:
+    exceptions = (name for name in vars(module) if name.endswith(("Exception", "Error")))
+    return list(getattr(module, "__all__", exceptions))
+
+
+class Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if name in NAMES or name in WHOLE:
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        parent, _, child = name.rpartition(".")
+        if child in OTHER_MODULES.get(parent, "").split():
+            raise NotSimulated(f"the module `{name}`")
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return Facade(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """A facade has no code to run."""
+
+
+def take_out_modules() -> dict[str, ModuleType]:
+    names = [name for name in sys.modules if name.partition(".")[0] in ("pyspark", "py4j")]
+    return {name: sys.modules.pop(name) for name in names}
+
+
+@contextmanager
+def simulated_pyspark() -> Iterator[None]:
+    real, finder = take_out_modules(), Finder()
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
+        take_out_modules()
+        sys.modules.update(real)

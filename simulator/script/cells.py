@@ -1,0 +1,75 @@
+"""What runs a notebook's cells, where they are not plain Python."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from simulator.errors import NotSimulated, UsageError
+from simulator.script.targets import load_target
+from simulator.trace.model import Notice
+
+DISPLAYED_ROWS = 1000
+
+
+def display(value: Any = None, *_: object, **__: object) -> None:
+    """A DataFrame as a table, and anything else as Python prints it."""
+    if hasattr(type(value), "show") and hasattr(type(value), "sparkSession"):
+        value.show(DISPLAYED_ROWS, truncate=False)
+    else:
+        print(value)
+
+
+class Notebook:
+    """A script's `__notebook__`. It needs only PySpark's public API, so it also serves real Spark."""
+
+    def __init__(
+        self, spark: Any, scope: dict[str, Any], path: Path, notice: Callable[[Notice], None]
+    ) -> None:
+        self.spark, self.scope, self.notice = spark, scope, notice
+        self.running = [path]  # The script, then each notebook in the chain of `%run`s.
+        self.widgets: dict[str, str] = {}
+
+    def sql(self, text: str) -> None:
+        markers = {name: value for name, value in self.widgets.items() if f":{name}" in text}
+        result = self.scope["_sqldf"] = self.spark.sql(text, args=markers or None)
+        if result.columns:
+            display(result)
+
+    def echo(self, value: object) -> None:
+        """A cell shows the value of its last expression."""
+        if value is not None:
+            print(repr(value))
+
+    def not_run(self, text: str) -> None:
+        first_line = text.partition("\n")[0]
+        self.notice(Notice("not run", f"`{first_line}` was not run: cachelab runs only Python and SQL."))
+
+    def other_language(self, language: str) -> None:
+        raise NotSimulated(f"a %{language} cell", "Rewrite it in Python or SQL.")
+
+    def run(self, text: str) -> None:
+        """`%run ./other $name="value"`: its statements run here, with this notebook's variables."""
+        try:
+            name, *widgets = shlex.split(text)
+        except ValueError:
+            raise NotSimulated(f"`%run {text}`", "Give it one path.") from None
+        base = self.running[-1].parent / name
+        found = [
+            path for suffix in ("", ".py", ".ipynb", ".sql") if (path := Path(f"{base}{suffix}")).is_file()
+        ]
+        if not found:
+            raise NotSimulated(f"`%run {name}`, which is not here", f"Export that notebook to {base}.py.")
+        if found[0].resolve() in map(Path.resolve, self.running):
+            raise RecursionError(f"`%run {name}` runs a notebook that is already running.")
+        try:
+            script = load_target(str(found[0]))
+        except UsageError as error:
+            raise SyntaxError(str(error)) from None
+        self.widgets |= {key.lstrip("$"): value for key, _, value in (w.partition("=") for w in widgets)}
+        self.running.append(script.path)
+        try:
+            for statement in script.statements:
+                exec(statement.code, self.scope)
+        finally:
+            self.running.pop()

@@ -1,0 +1,159 @@
+"""What an exception that ends a statement means: the script's fault, a consequence of one, or our own."""
+
+import ast
+import opcode
+import os
+import re
+from collections.abc import Iterator
+from types import TracebackType
+
+from simulator.errors import NotSimulated, Py4JJavaError, PySparkException
+from simulator.script.guard import SideEffectRefused
+from simulator.script.imports import whose
+from simulator.script.statements import Statement
+from simulator.trace.model import Error
+from simulator.trace.outcome import INTERNAL_ERROR, SIDE_EFFECT
+
+# A cluster has these installed, so it is not the script's fault that they are missing here.
+PLATFORM_PACKAGES = {"awsglue", "databricks", "delta", "dlt", "graphframes"}
+# These parts of the simulator raise Python's own exceptions where PySpark does.
+FACING_THE_SCRIPT = ("simulator.api", "simulator.compute", "simulator.script", "simulator.plan.types")
+NOT_FOUND = ("TABLE_OR_VIEW_NOT_FOUND", "PATH_NOT_FOUND", "SCHEMA_NOT_FOUND", "UNRESOLVED_ROUTINE")
+WRONG_VALUE = ("UNRESOLVED_COLUMN", "ATTRIBUTE_NOT_SUPPORTED", "CANNOT_RESOLVE_DATAFRAME_COLUMN")
+
+
+def describe(error: BaseException, file: str, statement_line: int) -> Error:
+    levels = list(traceback_levels(error))
+    lines = [level.tb_lineno for level in levels if level.tb_frame.f_code.co_filename == file]
+    found = Error(None, type(error).__name__, message_of(error), lines[-1] if lines else statement_line)
+    cause = error.java_exception if isinstance(error, Py4JJavaError) else error
+    if isinstance(error, ModuleNotFoundError) and error.name in PLATFORM_PACKAGES:
+        cause = NotSimulated(f"the module `{error.name}`")
+    if isinstance(error, MemoryError):
+        cause = NotSimulated("work that needs more memory than this machine gives it", "Use less data.")
+
+    if refusal := refusal_behind(error):
+        found.condition, found.message = SIDE_EFFECT, str(refusal)
+        found.hint = "If that is what you want, add --allow-side-effects."
+    elif isinstance(cause, PySparkException):
+        found.condition, found.message, found.hint = cause.condition, str(cause.message), cause.hint
+    elif isinstance(cause, NotSimulated):
+        found.condition, found.hint = cause.condition, cause.hint
+        found.message = str(cause).removeprefix(f"[{cause.condition}] ")
+    elif isinstance(error, SystemExit):
+        found.message = f"The script exited with {error.code!r}."
+    elif is_internal(error, levels):
+        found.condition = INTERNAL_ERROR
+        found.message = f"A fault in cachelab, not in the script ({found.type}: {found.message[:300]})."
+        found.hint = "Please report it. CACHELAB_TRACEBACK=1 shows where it happened."
+    if os.environ.get("CACHELAB_TRACEBACK") == "1":
+        import traceback
+
+        traceback.print_exception(error, limit=-40)
+    return found
+
+
+def message_of(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return ""  # The script's own exception class has a broken `__str__`.
+
+
+def traceback_levels(error: BaseException) -> Iterator[TracebackType]:
+    level = error.__traceback__
+    while level:
+        yield level
+        level = level.tb_next
+
+
+def refusal_behind(error: BaseException | None) -> SideEffectRefused | None:
+    """Libraries wrap it in errors of their own."""
+    seen = set()
+    while error and id(error) not in seen and not isinstance(error, SideEffectRefused):
+        seen.add(id(error))
+        error = error.__cause__ or error.__context__
+    return error if isinstance(error, SideEffectRefused) else None
+
+
+def is_internal(error: BaseException, levels: list[TracebackType]) -> bool:
+    """It began in our code, or in a library that we called, and not at a `raise` meant for the script."""
+    level = next(level for level in reversed(levels) if whose(level.tb_frame) != "library")
+    frame = level.tb_frame
+    if whose(frame) == "script":
+        return False
+    on_purpose = frame.f_code.co_code[level.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
+    facing = frame.f_globals["__name__"].startswith(FACING_THE_SCRIPT)
+    return not (on_purpose and facing) or isinstance(error, AssertionError | NotImplementedError)
+
+
+def is_declared(error: Error, condition: str | None) -> bool:
+    return condition is not None and f"{error.condition or error.type}.".startswith(f"{condition}.")
+
+
+class Consequences:
+    """Tells which failures only follow from an earlier one, when a run keeps going."""
+
+    def __init__(self) -> None:
+        self.spoiled: dict[str, int] = {}  # A variable that a failure left unset or out of date -> its line.
+        self.failed: list[tuple[Statement, int]] = []
+
+    def succeeded(self, statement: Statement) -> None:
+        if self.spoiled:
+            inherited = self.spoiled_input(statement)
+            for name in bound_names(statement.node):
+                self.spoiled.pop(name, None)
+                if inherited:
+                    self.spoiled[name] = inherited
+
+    def note_failure(self, statement: Statement, exception: BaseException, error: Error) -> None:
+        error.follows = self.origin(statement, exception, error)
+        self.failed.append((statement, error.follows or error.line))
+        self.spoiled |= dict.fromkeys(bound_names(statement.node), error.follows or error.line)
+
+    def origin(self, statement: Statement, exception: BaseException, error: Error) -> int | None:
+        condition = error.condition or ""
+        if isinstance(exception, NameError):
+            return self.spoiled.get(exception.name or "") or self.spoiled.get("*")
+        if condition.startswith(NOT_FOUND):
+            # A failed statement should have made it, if it names the same table, or the same variables.
+            wanted = re.findall(r"`([^`]+)`(?!\.`)|/([\w.=-]*\w)(?![\w.=-]*/)", error.message)[:1]
+            words = {word.lower() for groups in wanted for word in groups if word}
+            for earlier, line in reversed(self.failed):
+                makes = re.search(r"(?i)write|create|save|register|insert", earlier.text)
+                if makes and (
+                    words & set(re.findall(r"[\w=-]+", earlier.text.lower()))
+                    or (condition == "PATH_NOT_FOUND" and arguments(earlier.node) & arguments(statement.node))
+                ):
+                    return line
+        elif not condition or condition.startswith(WRONG_VALUE):
+            return self.spoiled_input(statement)
+        return None
+
+    def spoiled_input(self, statement: Statement) -> int | None:
+        names = (node for node in ast.walk(statement.node) if isinstance(node, ast.Name))
+        read = (name.id for name in names if isinstance(name.ctx, ast.Load))
+        return next((self.spoiled[name] for name in read if name in self.spoiled), None)
+
+
+def bound_names(node: ast.AST) -> Iterator[str]:
+    """The module's variables that a statement sets. "*" stands for any."""
+    match node:
+        case ast.Name(id=name, ctx=ast.Store()) | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store()):
+            yield name
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            yield name
+        case ast.alias():
+            yield node.asname or node.name.partition(".")[0]
+        case ast.Attribute(value=ast.Name(id="__notebook__"), attr="run"):
+            yield "*"
+        case ast.comprehension() | ast.Lambda():
+            pass
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from bound_names(child)
+
+
+def arguments(node: ast.AST) -> set[str]:
+    calls = (call for call in ast.walk(node) if isinstance(call, ast.Call))
+    return {ast.dump(argument) for call in calls for argument in call.args if isinstance(argument, ast.Name)}

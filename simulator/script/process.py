@@ -1,0 +1,151 @@
+"""What a script takes for its own process, lent to it for one run and then put back."""
+
+import atexit
+import io
+import itertools
+import os
+import signal
+import sys
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, chdir, contextmanager
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from simulator.script.imports import whose
+
+# Each level of a plan takes several Python frames, and some of them C frames too.
+RECURSION_LIMIT = 300_000
+STACK_BYTES = 256 << 20
+GRACE_SECONDS = 0.5
+
+
+class Output(io.RawIOBase):
+    """The bytes behind the script's `sys.stdout`."""
+
+    def __init__(self, receive: Callable[[bytes], None]) -> None:
+        self.receive = receive
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.receive(bytes(data))
+        return len(data)
+
+    def close(self) -> None:
+        """It outlives any wrapper that the script puts around it."""
+
+
+@contextmanager
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+@contextmanager
+def own_process(
+    main: ModuleType, argv: Sequence[str], scratch: Path, on_output: Callable[[bytes], None]
+) -> Iterator[list[Callable[[], object]]]:
+    """Gives the functions that the script registers with `atexit`."""
+    at_exit: list[Callable[[], object]] = []
+    register = atexit.register
+
+    def register_at_exit(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> object:
+        if whose(sys._getframe(1)) != "script":
+            return register(function, *args, **kwargs)
+        at_exit.append(partial(function, *args, **kwargs))
+        return function
+
+    stdout = io.TextIOWrapper(Output(on_output), "utf-8", "replace", newline="\n", write_through=True)  # type: ignore[type-var]
+    with ExitStack() as stack:
+        for owner, name, value in (
+            (sys, "stdout", stdout),
+            (sys, "stderr", sys.stderr),
+            (sys, "argv", list(argv)),
+            (tempfile, "tempdir", str(scratch)),
+            # Counted names in place of random ones, so that two runs print the same paths.
+            (tempfile, "_name_sequence", map("{:08}".format, itertools.count())),
+            (atexit, "register", register_at_exit),
+            (os, "_exit", sys.exit),
+            # Only the main thread may set a handler, and no signal is ever meant for the script.
+            (signal, "signal", lambda number, handler: signal.SIG_DFL),
+        ):
+            stack.enter_context(replaced(owner, name, value))
+        stack.enter_context(chdir("."))
+        stack.enter_context(warnings.catch_warnings())
+        stack.enter_context(own_log_handlers())
+        stack.callback(restore_environment, dict(os.environ))
+        stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
+        sys.modules["__main__"] = main
+        yield at_exit
+
+
+def restore_environment(before: dict[str, str]) -> None:
+    if os.environ != before:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+@contextmanager
+def own_log_handlers() -> Iterator[None]:
+    """A handler left from the last run would take this run's messages, and `basicConfig` would do nothing."""
+
+    def loggers() -> list[Any]:
+        logging = sys.modules.get("logging")
+        every = [logging.root, *logging.root.manager.loggerDict.values()] if logging else []
+        return [logger for logger in every if hasattr(logger, "handlers")]
+
+    before = {logger: (logger.handlers, logger.level) for logger in loggers()}
+    for logger in before:
+        logger.handlers = list(logger.handlers) if logger.parent else []
+    try:
+        yield
+    finally:
+        for logger in loggers():
+            default_level = 0 if logger.parent else sys.modules["logging"].WARNING
+            logger.handlers, level = before.get(logger, ([], default_level))
+            logger.setLevel(level)
+
+
+def call_with_deep_stack(function: Callable[[], None]) -> bool:
+    """Only a new thread can have a stack for plans thousands of levels deep. False if Ctrl-C stopped it."""
+    raised: list[BaseException] = []
+    done = threading.Event()
+
+    def work() -> None:
+        try:
+            function()
+        except BaseException as error:
+            raised.append(error)
+        finally:
+            done.set()
+
+    thread = threading.Thread(target=work, name="script", daemon=True)
+    limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    try:
+        thread.start()
+        threading.stack_size(size)
+        done.wait()
+    except KeyboardInterrupt:
+        import ctypes
+
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(
+            ctypes.c_ulong(thread.ident or 0), ctypes.py_object(KeyboardInterrupt)
+        )
+        done.wait(GRACE_SECONDS)  # One that sleeps, or waits for polars, is left behind.
+        return False
+    finally:
+        sys.setrecursionlimit(limit)
+    if raised:
+        raise raised[0]
+    return True

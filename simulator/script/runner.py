@@ -1,0 +1,163 @@
+"""Runs a script in one mode, a top-level statement at a time, and records the steps."""
+
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from types import FrameType, ModuleType
+
+from simulator.api import active
+from simulator.api.dataframe import DataFrame
+from simulator.api.modules import simulated_pyspark
+from simulator.errors import NotSimulated, PySparkException, UsageError
+from simulator.execution.application import Application
+from simulator.options import Mode, Options
+from simulator.script import failures
+from simulator.script.cells import Notebook
+from simulator.script.faults import Faults
+from simulator.script.guard import Guard, SideEffectRefused
+from simulator.script.header import changed_settings
+from simulator.script.imports import own_modules
+from simulator.script.predefined import predefined_names
+from simulator.script.process import call_with_deep_stack, own_process
+from simulator.script.scratch import scratch_folder, without_random_name
+from simulator.script.statements import Script, Statement
+from simulator.trace.model import Notice, Run, Step
+from simulator.trace.recorder import Recorder
+
+type OnStep = Callable[[Run], None]
+
+
+def simulate(
+    script: Script, mode: Mode, options: Options, on_step: OnStep | None = None, *, leave_files: bool = False
+) -> Run:
+    """New files that the script makes with plain Python are removed afterwards, unless `leave_files`."""
+    with scratch_folder() as scratch:
+        runner = Runner(script, mode, options, scratch, on_step)
+        runner.run_to_the_end()
+        if not leave_files:
+            runner.guard.remove_made_files()
+    return without_random_name(runner.run, scratch)
+
+
+class Runner:
+    def __init__(
+        self, script: Script, mode: Mode, options: Options, scratch: Path, on_step: OnStep | None
+    ) -> None:
+        self.script, self.options, self.scratch, self.on_step = script, options, scratch, on_step
+        self.file = str(script.path)
+        self.run = Run(mode, script=script.name, source=script.source, settings=changed_settings(options))
+        self.recorder = Recorder(self.run)
+        self.recorder.line, self.recorder.on_action = self.line, self.before_action
+        self.faults = Faults(script, options.kill_executors)
+        self.guard = Guard(scratch, self.refused)
+        self.consequences = failures.Consequences()
+        self.printed: list[tuple[Step, bytearray]] = []
+        self.main = ModuleType("__main__")
+        self.scope = vars(self.main)
+        try:
+            self.app = Application(mode, options, self.recorder, scratch)
+        except (PySparkException, NotSimulated) as error:
+            raise UsageError(f"The cluster cannot start with these options: {error}") from None
+
+    def run_to_the_end(self) -> None:
+        with ExitStack() as stack:
+            argv = [self.file, *self.options.argv]
+            at_exit = stack.enter_context(own_process(self.main, argv, self.scratch, self.receive_output))
+            stack.enter_context(own_modules(self.script.path.parent))
+            stack.enter_context(simulated_pyspark())
+            spark = stack.enter_context(active.activated(self.app))
+            notebook = Notebook(spark, self.scope, self.script.path, self.recorder.notice)
+            self.scope |= predefined_names(spark, notebook) | {"__file__": self.file}
+            if not self.options.allow_side_effects:
+                stack.enter_context(self.guard.watching())
+            if not call_with_deep_stack(lambda: self.run_statements(at_exit)):
+                self.run.ended = "interrupted"
+                self.recorder.close_step()
+        for step, data in self.printed:
+            step.stdout = data.decode(errors="replace")
+        for executor, lines in self.faults.pending:
+            text = f"Executor {executor} was not killed, because line {lines.start} never ran."
+            self.run.notices.append(Notice("ignored", text, lines.start))
+
+    def run_statements(self, at_exit: list[Callable[[], object]]) -> None:
+        self.faults.watch(self.app.session.cluster.kill_executor)
+        for statement in self.script.statements:
+            self.recorder.open_step(statement.line, statement.last_line)
+            goes_on = self.execute(statement)
+            self.recorder.close_step()
+            self.report_progress()
+            if not goes_on or self.run.ended != "finished":
+                break
+        while at_exit:
+            with suppress(Exception, SystemExit, NotSimulated):  # Python, too, exits as it would have.
+                at_exit.pop()()
+            self.recorder.close_step()
+
+    def execute(self, statement: Statement) -> bool:
+        """Whether the next statement should run."""
+        declared = statement.declared.get(self.run.mode)
+        try:
+            self.options.limits.check("steps", len(self.run.steps))
+            exec(statement.code, self.scope)
+        except KeyboardInterrupt:
+            self.run.ended = "interrupted"
+            return False
+        except BaseException as exception:
+            exited = isinstance(exception, SystemExit)
+            if isinstance(exception, SystemExit) and not exception.code:
+                return False
+            error = self.recorder.step.error = failures.describe(exception, self.file, statement.line)
+            error.expected = failures.is_declared(error, declared)
+            self.consequences.note_failure(statement, exception, error)
+            out_of_steps = len(self.run.steps) > self.options.limits.steps
+            if exited or out_of_steps or not (error.expected or self.options.keep_going):
+                self.run.ended = "stopped"
+        else:
+            self.consequences.succeeded(statement)
+            if declared:
+                self.recorder.notice(
+                    Notice("ignored", f"A comment expects {declared} here, but nothing failed.")
+                )
+        finally:
+            self.name_frames((name, self.scope.get(name)) for name in statement.code.co_names)
+            with suppress(Exception):  # The script may have wrapped the stream, or put anything there.
+                sys.stdout.flush()
+        return True
+
+    # What the engine and the script call back
+
+    def line(self) -> int:
+        """The script's line that is running. This is also the moment to see its functions' variables."""
+        calls, frame = list[FrameType](), sys._getframe().f_back
+        while frame:
+            if frame.f_code.co_filename == self.file:
+                calls.append(frame)
+            frame = frame.f_back
+        for call in reversed(calls):  # A caller's name for a DataFrame says more than a parameter's.
+            variables = call.f_locals
+            names = call.f_code.co_names if variables is self.scope else variables.keys()
+            self.name_frames((name, variables.get(name)) for name in names)
+        return calls[0].f_lineno if calls else self.recorder.step.statement
+
+    def name_frames(self, variables: Iterable[tuple[str, object]]) -> None:
+        for name, value in variables:
+            if type(value) is DataFrame and name != "_sqldf":
+                frame = self.run.frames[value._dataset.id]
+                frame.name = frame.name or name
+
+    def before_action(self) -> None:
+        self.options.limits.check("steps", len(self.run.steps))
+        self.report_progress()
+
+    def report_progress(self) -> None:
+        if self.on_step:
+            self.on_step(self.run)
+
+    def receive_output(self, data: bytes) -> None:
+        if not self.printed or self.printed[-1][0] is not self.recorder.step:
+            self.printed.append((self.recorder.step, bytearray()))
+        self.printed[-1][1].extend(data)
+
+    def refused(self, refusal: SideEffectRefused) -> None:
+        self.recorder.notice(Notice("refused", str(refusal)))
