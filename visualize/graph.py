@@ -1,0 +1,187 @@
+"""Plans and stage DAGs as trees of nodes in stages, ready to be drawn in text or by Graphviz."""
+
+from difflib import SequenceMatcher
+from functools import partial
+
+from msgspec import Struct
+from rich.text import Text
+
+from simulator.trace.model import Job, PlanNode, RddInfo, Stage
+from visualize import operators, styles
+from visualize.drawing import Explain
+from visualize.history import stages_of
+from visualize.scene import Scene
+from visualize.styles import FAINT, Mark
+from visualize.text import counted, line
+
+# A loop can make a plan of any size. What is past these is summed up in one node.
+MOST_NODES = 120
+MOST_INPUTS = 8
+
+
+class Group(Struct, eq=False):
+    """The frame around the nodes of one stage."""
+
+    title: str
+    style: str = styles.STAGE
+    stage: int | None = None
+
+    @property
+    def idle(self) -> bool:
+        return self.style == FAINT
+
+
+class Node(Struct, eq=False):
+    label: str
+    mark: Mark
+    group: Group | None  # None for an exchange, which lies between two stages.
+    inputs: list[Node] = []
+    note: str = ""
+    rows: int | None = None
+    idle: bool = False
+    differs: bool = False
+    key: str = ""
+    explain: Explain | None = None
+
+    def size(self) -> int:
+        return 1 + sum(node.size() for node in self.inputs)
+
+
+def _more(number: int, noun: str, group: Group | None) -> Node:
+    return Node(counted(number, f"more {noun}"), styles.FOLDED, group, idle=True)
+
+
+def stage_group(stage: Stage, scene: Scene) -> Group:
+    if stage.skipped:
+        state, style = "skipped", FAINT
+    elif stage.id in scene.pending:
+        state, style = "pending", FAINT
+    elif stage.failure:
+        state, style = "failed", styles.BAD
+    else:
+        state, style = counted(stage.task_count, "task"), styles.STAGE
+    return Group(f"Stage {stage.id} · {state}", style, stage.id)
+
+
+class PlanGraph:
+    def __init__(self, scene: Scene, open_caches: bool | None = None, key: str = "") -> None:
+        self.scene, self.open_caches, self.key = scene, open_caches, key
+        self.stages = {stage.id: stage for stage in stages_of(scene.step)}
+        self.different: set[int] = set()
+        self.count = 0
+
+    def build(self, plan: PlanNode, other: PlanNode | None = None) -> Node:
+        if other:
+            nodes = operators.operators(plan)[:MOST_NODES]
+            ours, theirs = (operators.operator_names(each)[:MOST_NODES] for each in (plan, other))
+            self.different = set(map(id, nodes))
+            for start, _, length in SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks():
+                self.different -= set(map(id, nodes[start : start + length]))
+        return self._node(plan, None, idle=False)
+
+    def _node(self, plan: PlanNode, group: Group | None, *, idle: bool) -> Node:
+        plan = operators.unwrapped(plan)
+        self.count += 1
+        if self.count > MOST_NODES:
+            return _more(len(operators.operators(plan)), "operator", group)
+        group = self._group(plan, group, idle=idle)
+        pending = plan.stage in self.scene.pending
+        node = Node(
+            plan.name.strip(),
+            operators.mark_of(plan),
+            group,
+            note=operators.gist(plan) if plan.store is None else self.scene.history.store_name(plan.store),
+            rows=None if pending else plan.rows,
+            idle=idle or pending or (plan.rows is None and group is not None and group.idle),
+            differs=id(plan) in self.different,
+            key=f"{'cache' if operators.reads_cache(plan) else 'node'} {self.key} {self.count}",
+            explain=partial(self._explain, plan),
+        )
+        if operators.reads_cache(plan) and plan.children:
+            under = operators.operators(plan.children[0], under_caches=True)
+            ran = any(each.rows is not None for each in under)
+            idle = not ran
+            if not (ran if self.open_caches is None else self.open_caches):
+                label = "cached plan" if ran else "cached plan, not run"
+                note = counted(len(under), "operator")
+                node.inputs = [Node(label, styles.FOLDED, group, note=note, idle=True)]
+                return node
+        for child in plan.children[:MOST_INPUTS]:
+            node.inputs.append(self._node(child, group, idle=idle))
+        if len(plan.children) > MOST_INPUTS:
+            node.inputs.append(_more(len(plan.children) - MOST_INPUTS, "input", group))
+        return node
+
+    def _group(self, plan: PlanNode, below: Group | None, *, idle: bool) -> Group | None:
+        if operators.is_exchange(plan):
+            return None
+        if below and plan.stage in (None, below.stage):
+            return below
+        # A node such as CollectLimit runs on the driver. It is drawn with the stage that feeds it.
+        while plan.stage is None and plan.children and not operators.reads_cache(plan):
+            if operators.is_exchange(child := operators.unwrapped(plan.children[0])):
+                break
+            plan = child
+        if plan.stage in self.stages:
+            return stage_group(self.stages[plan.stage], self.scene)
+        return Group("not run" if idle else "", FAINT if idle else styles.STAGE, plan.stage)
+
+    def _explain(self, plan: PlanNode) -> list[Text]:
+        mark = operators.mark_of(plan)
+        facts = ["It did not run here" if plan.rows is None else f"{counted(plan.rows, 'row')} out"]
+        if plan.stage is not None:
+            facts.append(f"stage {plan.stage}")
+        if plan.store is not None and (store := self.scene.history.stores.get(plan.store)):
+            facts.append(f"reads the {store.kind} from line {store.line}")
+        if id(plan) in self.different:
+            facts.append("≠ the other side does not have it here")
+        return [
+            line((f"{mark.sign} {plan.name.strip()}  ", f"bold {mark.style}"), operators.sentence(plan)),
+            line(" · ".join(facts), ("   " + plan.detail.strip()[:2000], FAINT)),
+        ]
+
+
+class JobGraph:
+    """A job's stages with the RDDs in each, as in the Spark UI's DAG visualization."""
+
+    def __init__(self, job: Job, scene: Scene) -> None:
+        self.job, self.scene = job, scene
+        self.stages = {stage.id: stage for stage in job.stages}
+        self.drawn: set[int] = set()
+        self.count = 0
+
+    def build(self) -> Node:
+        return self._stage(self.job.stages[-1])
+
+    def _stage(self, stage: Stage) -> Node:
+        group = stage_group(stage, self.scene)
+        if stage.id in self.drawn:
+            return Node("drawn already", styles.FOLDED, group, idle=True)
+        self.drawn.add(stage.id)
+        parents = [self.stages[parent] for parent in stage.parents if parent in self.stages]
+        rdds = {rdd.id: rdd for rdd in stage.rdds} or {-1: RddInfo(-1, stage.name)}
+        return self._rdd(next(reversed(rdds.values())), rdds, parents, group)
+
+    def _rdd(self, rdd: RddInfo, rdds: dict[int, RddInfo], parents: list[Stage], group: Group) -> Node:
+        self.count += 1
+        if self.count > MOST_NODES:
+            return Node("more RDDs", styles.FOLDED, group, idle=True)
+        mark = styles.EXCHANGE if "Exchange" in rdd.name else styles.OPERATOR
+        node = Node(
+            rdd.name.strip(),
+            styles.CACHE if rdd.cached else mark,
+            group,
+            note=f"[{rdd.id}] cached" if rdd.cached else f"[{rdd.id}]" if rdd.id >= 0 else "",
+            rows=None if group.idle else rdd.rows,
+            idle=group.idle or (rdd.rows is None and not self.scene.run.measured and not rdd.cached),
+        )
+        inside = [rdds[parent] for parent in rdd.parents if parent in rdds]
+        outside = [stage for stage in parents if stage.rdds and stage.rdds[-1].id in rdd.parents]
+        if not inside and not outside and rdd is next(iter(rdds.values())):
+            outside = [stage for stage in parents if not stage.rdds or not rdd.parents]
+        for each in inside[:MOST_INPUTS]:
+            node.inputs.append(self._rdd(each, rdds, parents, group))
+        node.inputs += map(self._stage, outside[:MOST_INPUTS])
+        if (left_out := len(inside) + len(outside) - len(node.inputs)) > 0:
+            node.inputs.append(_more(left_out, "input", group))
+        return node

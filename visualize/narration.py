@@ -1,0 +1,88 @@
+"""Events and skipped stages in words."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from simulator.trace import events
+from simulator.trace.events import BlockId
+from simulator.trace.model import Notice, Stage
+from visualize import styles
+from visualize.history import History
+from visualize.scene import Beat, Scene
+from visualize.text import counted, line
+
+_NOTICES = {"model": "cachelab's model", "not run": "Not run"}
+
+
+def block_name(block: BlockId) -> str:
+    return f"rdd_{block[0]}_{block[1]}"
+
+
+def stage_story(stage: Stage, history: History) -> str:
+    if stage.failure:
+        return f"Stage {stage.id} failed: {stage.failure}"
+    if not stage.skipped:
+        work = history.work(stage).total
+        wrote = f" and wrote {counted(work.write_records, 'row')} to shuffle files" if stage.shuffle else ""
+        return f"Stage {stage.id} ran {counted(stage.task_count, 'task')}{wrote}."
+    if stage.covered_by is not None:
+        store = history.store_name(stage.covered_by)
+        return f"Stage {stage.id} was skipped: what it leads to is stored in {store}."
+    if stage.reused_job is not None:
+        return f"Stage {stage.id} was skipped: job {stage.reused_job} left its shuffle files."
+    return f"Stage {stage.id} was skipped: its output was not needed again."
+
+
+def story(beat: Beat, history: History) -> str:
+    name = history.store_name
+    match beat:
+        case Stage():
+            return stage_story(beat, history)
+        case events.StoreCreated():
+            return f"A {beat.kind} of {name(beat.rdd)} was made."
+        case events.StoreDropped():
+            successor = "" if beat.successor is None else " An empty one took its place."
+            return f"The stored copy of {name(beat.rdd)} was dropped ({beat.cause}).{successor}"
+        case events.StoreRead():
+            return f"{name(beat.rdd)} was read from its store{', which is stale' if beat.stale else ''}."
+        case events.LineageCut():
+            return f"The checkpoint of {name(beat.rdd)} is complete, and its lineage is cut."
+        case events.ExecutorLost():
+            return f"Executor {beat.executor} was lost, with {counted(beat.map_outputs, 'map output')}."
+        case events.DataWritten():
+            return f"Wrote {counted(beat.rows, 'row')} to {beat.target} ({beat.mode})."
+        case events.BlockStored():
+            place = "in memory" if beat.place == "memory" else "on disk"
+            did = f"was stored {place}: {counted(beat.rows, 'row')}, {history.size(beat.size)}"
+        case events.BlockHit():
+            did = f"was read from {beat.place}"
+        case events.BlockMissed():
+            did = "was not stored, so a task computed it"
+        case events.BlockEvicted():
+            room = block_name(beat.to_make_room_for) if beat.to_make_room_for else "task code"
+            did = f"was {'moved to disk' if beat.to_disk else 'dropped'} to make room for {room}"
+        case events.BlockRejected():
+            did = f"did not fit in memory, at {history.size(beat.size)}"
+        case events.BlockRemoved():
+            did = f"was removed ({beat.cause})"
+    return f"Executor {beat.executor}: {block_name(beat.block)} of {name(beat.block[0])} {did}."
+
+
+def notice_line(notice: Notice) -> Text:
+    return line((f"{_NOTICES.get(notice.kind, notice.kind.capitalize())}: ", styles.WARNING), notice.message)
+
+
+def reasons(scenes: Sequence[Scene]) -> list[Text]:
+    """Why each side did what it did. What is true of both is said once."""
+    said = [
+        [line(reason.text) for reason in scene.step.reasons] + list(map(notice_line, scene.step.notices))
+        for scene in scenes
+    ]
+    shared = set.intersection(*({text.plain for text in texts} for texts in said))
+    return [text for text in said[0] if text.plain in shared] + [
+        line((f"{scene.history.label}: ", styles.STRONG), text)
+        for scene, texts in zip(scenes, said, strict=True)
+        for text in texts
+        if text.plain not in shared
+    ]

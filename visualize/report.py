@@ -1,0 +1,210 @@
+"""The printed replay, for `run` and `compare`."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from rich.console import Console
+from rich.segment import Segments
+from rich.text import Text
+
+from simulator.trace.model import Job, Trace
+from visualize import narration
+from visualize.alignment import Alignment, work_outline
+from visualize.drawing import Drawing
+from visualize.history import stages_of
+from visualize.operators import operators
+from visualize.scene import Look, Scene
+from visualize.styles import BAD, FAINT, STAGE, STRONG
+from visualize.tabs import output, sql, storage, verdict
+from visualize.text import beside, counted, flow, line, rule, wrap
+
+NARROWEST_SIDE = 38
+WIDEST_REPORT = 160
+PASSES_SHOWN = 2  # Of a loop. The first often fills a cache, and the second shows how the rest will go.
+MOST_OUTPUT = 30  # Lines for each step of a comparison.
+MOST_JOBS = 6
+
+
+def print_report(trace: Trace, *, verbose: bool = False) -> None:
+    console = Console()
+    lines = report_lines(trace, min(console.width, WIDEST_REPORT), verbose=verbose)
+    if console.encoding != "utf-8":
+        console.file.reconfigure(encoding="utf-8")  # type: ignore[attr-defined]
+    # Rich exits when the reader goes away, as `head` does. The exit status is the verdict's to give.
+    with suppress(SystemExit):
+        console.print(Segments(part for text in lines for part in text.render(console, "\n")), crop=False)
+
+
+def report_lines(trace: Trace, width: int, *, verbose: bool = False) -> list[Text]:
+    return _Report(Alignment(trace), width, verbose).lines()
+
+
+class _Report:
+    def __init__(self, alignment: Alignment, width: int, verbose: bool) -> None:
+        self.alignment, self.width, self.verbose = alignment, width, verbose
+        self.page = Drawing(width)
+        self.drawn: dict[Hashable, int] = {}  # The line at which each plan was first drawn.
+        # One run is a way to run the script, so all of its output is printed.
+        self.most_output = None if verbose or len(alignment.histories) == 1 else MOST_OUTPUT
+
+    def lines(self) -> list[Text]:
+        alignment = self.alignment
+        modes = " and ".join(dict.fromkeys(run.mode for run in alignment.trace.runs))
+        settings = dict.fromkeys(f"{k}={v}" for run in alignment.trace.runs for k, v in run.settings.items())
+        heading = [
+            line(alignment.title, style=STRONG),
+            line(modes),
+            *(line(s, style=FAINT) for s in settings),
+        ]
+        self.page.lines += flow(heading, self.width)
+        positions = range(len(alignment.moments)) if self.verbose else alignment.active
+        for _, statement in groupby(
+            positions, lambda at: [step.statement for step in alignment.steps(at)][:1]
+        ):
+            self._statement(statement)
+        for section in (verdict.work, verdict.findings, verdict.verdict):
+            if (drawing := section(alignment, self.width)).lines:
+                self.page.gap()
+                self.page.extend(drawing)
+        return self.page.lines
+
+    def _statement(self, positions: Iterator[int]) -> None:
+        for shown, group in groupby(worth_showing(self.alignment, positions), lambda pair: pair[1]):
+            scenes = [self.alignment.scenes(position) for position, _ in group]
+            if shown or self.verbose:
+                for each in scenes:
+                    self._step(each)
+            else:
+                self._passes(scenes)
+
+    def _step(self, scenes: list[Scene]) -> None:
+        ran = [scene for scene in scenes if scene.ran]
+        if not ran:
+            return
+        actions = " / ".join(dict.fromkeys(scene.step.action for scene in ran if scene.step.action))
+        numbers = " / ".join(dict.fromkeys(str(scene.step.line) for scene in ran))
+        self._title(f"Line {numbers}{' · ' + actions if actions else ''}")
+        for text in {text.plain: text for scene in ran for text in self._code(scene)}.values():
+            self.page.add(text)
+        self._output([scene.step.stdout for scene in scenes])
+        if any(
+            scene.step.queries or scene.step.jobs or scene.step.events or scene.step.error for scene in ran
+        ):
+            self._work(scenes)
+        for reason in narration.reasons(scenes):
+            self.page.lines += wrap(reason, self.width, ("» ", STAGE))
+
+    def _title(self, title: str) -> None:
+        self.page.gap()
+        self.page.lines.append(rule(line(("━━ ", FAINT), (title, STRONG)), self.width, "━"))
+
+    def _code(self, scene: Scene) -> Iterator[Text]:
+        step = scene.step
+        short = step.last_line - step.statement < 4 and step.statement <= step.line <= step.last_line
+        numbers = range(step.statement, step.last_line + 1) if short else sorted({step.statement, step.line})
+        side = "" if self.alignment.same_script else f"{scene.history.label}:"
+        for number in numbers:
+            if source := scene.history.source_line(number):
+                yield line((f"{side}{number:>{0 if side else 4}}  ", FAINT), source)
+
+    def _output(self, printed: Sequence[str]) -> None:
+        same = len(set(printed)) == 1
+        drawings = [Drawing(self.width) for _ in printed[: 1 if same else None]]
+        for drawing, words in zip(drawings, printed, strict=False):
+            drawing.verbatim(words, self.most_output)
+        if same:
+            self.page.lines += [line(("   ┃  ", FAINT), text) for text in drawings[0].lines]
+        else:
+            self._sides(drawings, "{} printed")
+
+    def _column(self) -> int:
+        column = (self.width - 3) // 2
+        return column if len(self.alignment.histories) == 2 and column >= NARROWEST_SIDE else self.width
+
+    def _sides(self, drawings: list[Drawing], title: str = "{}") -> None:
+        labels = [line(title.format(history.label), style=STRONG) for history in self.alignment.histories]
+        column = self._column()
+        if len(drawings) == 1:
+            self.page.extend(drawings[0])
+        elif column < self.width and all(text.cell_len <= column for d in drawings for text in d.lines):
+            left, right = ([rule(label, column), *d.lines] for label, d in zip(labels, drawings, strict=True))
+            self.page.lines += beside(left, right, column)
+        else:
+            for label, drawing in zip(labels, drawings, strict=True):
+                self.page.lines += [rule(label, self.width), *drawing.lines]
+
+    def _work(self, scenes: list[Scene]) -> None:
+        others = scenes[::-1] if len(scenes) == 2 else [None]
+        self._sides(
+            [self._side(s, Look(self._column(), other)) for s, other in zip(scenes, others, strict=True)]
+        )
+
+    def _side(self, scene: Scene, look: Look) -> Drawing:
+        drawing = Drawing(look.width)
+        step = scene.step
+        plans = tuple((node.name, node.rows) for query in step.queries for node in operators(query.plan))
+        plan = (scene.history.label, work_outline(step), plans)
+        if step.queries and plan in self.drawn and not self.verbose:
+            drawing.paragraph(f"The same plan and rows as on line {self.drawn[plan]}.", FAINT)
+        else:
+            self.drawn[plan] = step.line
+            drawing.extend(sql.plans(scene, look))
+        jobs = step.jobs if self.verbose else step.jobs[:MOST_JOBS]
+        for job in jobs:
+            drawing.lines += _job_lines(job, look.width)
+        drawing.more(len(step.jobs) - len(jobs), "jobs")
+        drawing.extend(storage.changes(scene, look.width))
+        if step.error:
+            drawing.extend(output.failure(scene, step.error, look.width))
+        if not drawing.lines:
+            drawing.add("No work." if scene.ran else "Did not run.", style=FAINT)
+        return drawing
+
+    def _passes(self, moments: list[list[Scene]]) -> None:
+        numbers = sorted({scene.step.line for scenes in moments for scene in scenes if scene.ran})
+        where = f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+        self._title(f"{counted(len(moments), 'more step')} on {where}")
+        sides = list(zip(*moments, strict=True))
+        self._output(["".join(scene.step.stdout for scene in scenes) for scenes in sides])
+        drawings = [Drawing(self._column()) for _ in sides]
+        for drawing, scenes in zip(drawings, sides, strict=True):
+            total = scenes[0].history.total(stage for scene in scenes for stage in stages_of(scene.step))
+            figures = [
+                counted(sum(len(scene.step.jobs) for scene in scenes), "job"),
+                counted(total.tasks, "task"),
+                f"{counted(total.source_rows, 'source row')} read",
+                f"{counted(total.write_records, 'row')} shuffled",
+            ]
+            drawing.paragraph(", ".join(figures))
+        self._sides(drawings)
+
+
+def worth_showing(alignment: Alignment, positions: Iterable[int]) -> Iterator[tuple[int, bool]]:
+    """Each position, and whether it is one of a loop's first passes, or has news of its own."""
+    passes: Counter[Hashable] = Counter()
+    notices: set[str] = set()
+    for position in positions:
+        steps = alignment.steps(position)
+        passes[place := tuple((step.statement, step.line, step.action) for step in steps)] += 1
+        news = {notice.message for step in steps for notice in step.notices} - notices
+        notices |= news
+        yield position, passes[place] <= PASSES_SHOWN or bool(news) or any(step.error for step in steps)
+
+
+def _job_lines(job: Job, width: int) -> list[Text]:
+    """Its stages by their numbers of tasks."""
+    parts = [
+        line(f"({stage.task_count:,} skipped)", style=FAINT)
+        if stage.skipped
+        else line(f"{stage.task_count:,}")
+        for stage in job.stages[:40]
+    ]
+    tasks = Text(" + ").join(parts).append(" + …" * (len(job.stages) > 40))
+    single = len(job.stages) == 1 and job.stages[0].task_count == 1
+    purpose = "" if job.purpose == "result" else f" · {job.purpose}"
+    summary = line(tasks, " task" if single else " tasks") if parts else line("no stages")
+    return wrap(
+        line(summary, (purpose, FAINT), (" failed" * job.failed, BAD)), width, (f"Job {job.id}  ", STAGE)
+    )
