@@ -1,0 +1,150 @@
+"""The executors, and the ways to give them work. Spark: SparkContext."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from simulator.cluster.blocks import Executor, remove
+from simulator.cluster.clock import Clock
+from simulator.cluster.rdd import RDD
+from simulator.cluster.scheduler import DAGScheduler
+from simulator.cluster.shuffle import MapOutputStatistics, ShuffleDependency
+from simulator.cluster.stores import Store
+from simulator.cluster.tasks import Attempt, concat
+from simulator.conf import parse_bytes
+from simulator.errors import IllegalArgumentException
+from simulator.options import Options
+from simulator.plan.rows import in_partition_order
+from simulator.trace import model
+from simulator.trace.events import ExecutorLost
+from simulator.trace.recorder import Recorder
+
+if TYPE_CHECKING:
+    from simulator.catalog.store import FileStore
+
+_RESERVED_HEAP = 300 << 20
+
+
+class Ids:
+    def __init__(self) -> None:
+        self.rdds, self.shuffles, self.jobs, self.stages, self.folders = (itertools.count() for _ in range(5))
+
+
+class Cluster:
+    def __init__(
+        self,
+        options: Options,
+        recorder: Recorder,
+        clock: Clock,
+        files: FileStore,
+        sibling: Cluster | None = None,
+    ) -> None:
+        self.options, self.recorder, self.clock, self.files = options, recorder, clock, files
+        self.ids: Ids = sibling.ids if sibling else Ids()
+        self.executors = [Executor(number, _storage_memory(options)) for number in range(options.executors)]
+        self.scheduler = DAGScheduler(self)
+        self.stores: dict[int, Store] = {}  # By RDD. As in Spark, a persisted RDD outlives its variable.
+        self.map_locations: list[dict[int, int]] = []  # Of every shuffle.
+        self.checkpoint_dir: str | None = None
+        self._storage: list[model.StorageEntry] | None = None
+
+    @property
+    def default_parallelism(self) -> int:
+        slots = self.options.executors * self.options.cores
+        return int(self.options.conf.get("spark.default.parallelism", slots))
+
+    # Jobs
+
+    def materialize(
+        self,
+        rdd: RDD,
+        partitions: Sequence[int] | None = None,
+        *,
+        purpose: str = "result",
+        limit: int | None = None,
+    ) -> pl.DataFrame:
+        """One job, and then the jobs of any lazy checkpoints. Partitions may be interleaved in the result."""
+        wanted = range(rdd.num_partitions) if partitions is None else partitions
+        frame = self.scheduler.run_job(rdd, wanted, purpose, limit=limit)
+        rdd.do_checkpoint()
+        return frame
+
+    def run_job(
+        self, rdd: RDD, partitions: Sequence[int] | None = None, *, purpose: str = "result"
+    ) -> pl.DataFrame:
+        return in_partition_order(self.materialize(rdd, partitions, purpose=purpose))
+
+    def take(self, rdd: RDD, n: int, from_end: bool = False) -> pl.DataFrame:
+        """Try one partition, then more and more, until there are enough rows. Spark: executeTake."""
+        order = range(rdd.num_partitions)[:: -1 if from_end else 1]
+        frames: list[pl.DataFrame] = []
+        scanned = found = 0
+        while found < n and scanned < len(order):
+            more = min(math.ceil(1.5 * (n - found) * scanned / found), 4 * scanned) if found else 4 * scanned
+            batch = order[scanned : scanned + max(more, 1)]
+            frames.append(self.materialize(rdd, batch, limit=None if from_end else n))
+            scanned, found = scanned + len(batch), found + frames[-1].height
+        frame = in_partition_order(concat(frames)) if frames else rdd.rows(Attempt([]).tasks())
+        return frame.tail(n) if from_end else frame.head(n)
+
+    def submit_map_stage(self, dependency: ShuffleDependency) -> MapOutputStatistics:
+        if dependency.rdd.num_partitions:
+            self.scheduler.submit_map_stage(dependency, "map stage")
+        return dependency.statistics
+
+    # Executors
+
+    def kill_executor(self, number: int) -> None:
+        """Its blocks and its shuffle files go with it. An empty one takes its place."""
+        if number not in range(len(self.executors)):
+            last = len(self.executors) - 1
+            raise IllegalArgumentException(
+                None, f"There is no executor {number!r}: they are numbered 0 to {last}."
+            )
+        outputs = [(held, p) for held in self.map_locations for p, holder in held.items() if holder == number]
+        for held, partition in outputs:
+            del held[partition]
+        self.recorder.emit(ExecutorLost(number, len(outputs)))
+        executor = self.executors[number]
+        for block in sorted(executor.memory.keys() | executor.disk.keys(), key=lambda block: block.id):
+            remove(self.recorder, executor, block, "executor lost")
+            block.store.gone[block.partition] = "lost"
+        self.storage_changed()
+
+    def describe_executors(self) -> list[model.Executor]:
+        return [
+            model.Executor(executor.id, self.options.cores, executor.budget) for executor in self.executors
+        ]
+
+    # Storage
+
+    def storage_changed(self) -> None:
+        self._storage = None
+
+    def storage(self) -> list[model.StorageEntry]:
+        if self._storage is None:
+            self._storage = [store.entry() for store in self.stores.values()]
+        return list(self._storage)
+
+    def set_checkpoint_dir(self, path: str) -> None:
+        """Each call makes a folder of its own under the path. Spark names it with a random UUID."""
+        self.checkpoint_dir = f"{path.rstrip('/')}/00000000-0000-4000-8000-{next(self.ids.folders):012}"
+        self.checkpoint_folder(self.checkpoint_dir)
+
+    def checkpoint_folder(self, path: str) -> Path:
+        folder = self.files.writable(path)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+
+def _storage_memory(options: Options) -> int:
+    """What an executor has for blocks: a share of its heap, after Spark's own reserve."""
+    if options.storage_memory is not None:
+        return options.storage_memory
+    heap = options.conf.get("spark.executor.memory", "1g")
+    fraction = float(options.conf.get("spark.memory.fraction", 0.6))
+    return max(0, int((parse_bytes(heap + "m" * heap.isdigit()) - _RESERVED_HEAP) * fraction))

@@ -1,0 +1,249 @@
+"""An RDD is a recipe: how to compute some partitions from the partitions of its parents. Spark: RDD."""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+import polars as pl
+from msgspec import Struct
+
+from simulator.cluster.checkpoints import Checkpoint, LocalCheckpoint, ReliableCheckpoint
+from simulator.cluster.sizes import Sizer
+from simulator.cluster.storage_level import StorageLevel
+from simulator.cluster.stores import Store
+from simulator.cluster.tasks import TaskLog, TaskSet, concat, relabel
+from simulator.plan.rows import PARTITION, in_partition_order
+from simulator.trace.events import StoreKind
+
+if TYPE_CHECKING:
+    from simulator.cluster.cluster import Cluster
+    from simulator.cluster.shuffle import ShuffleDependency
+
+type Combine = Callable[[pl.DataFrame, pl.DataFrame, TaskSet], pl.DataFrame]
+
+
+class Scope(Struct, frozen=True):
+    """The operator that made an RDD: its box in a stage's DAG."""
+
+    name: str
+    operator_id: int | None = None
+
+
+class Flow(Enum):
+    """How an operator pulls its input, which decides how much of it a `limit` can save."""
+
+    ROW_FOR_ROW = "one row out for each row in"
+    STREAMING = "rows out as rows come in"
+    BLOCKING = "all rows in before one comes out"
+
+
+class NarrowDependency(Struct, frozen=True):
+    """Each partition needs a few known partitions of the parent, so one task can compute both."""
+
+    rdd: RDD
+    parents_of: Callable[[int], Sequence[int]] | None = None  # None: the partition with the same index.
+
+
+class RDD:
+    def __init__(
+        self,
+        cluster: Cluster,
+        scope: Scope,
+        num_partitions: int,
+        dependencies: Sequence[NarrowDependency | ShuffleDependency],
+        compute: Callable[[TaskSet], pl.DataFrame],
+    ) -> None:
+        cluster.options.limits.check("partitions", num_partitions)
+        self.cluster, self.scope, self.num_partitions = cluster, scope, num_partitions
+        self.dependencies, self.compute = dependencies, compute
+        self.id = next(cluster.ids.rdds)
+        self.store: Store | None = None
+        self.checkpoint_data: Checkpoint | None = None
+        self.checkpoints_done = False  # A job has ended here, and has written the checkpoints above it.
+
+    def rows(self, tasks: TaskSet) -> pl.DataFrame:
+        """From stored blocks where there are any, and otherwise computed. Spark: iterator."""
+        store = self.store
+        frame = store.get_or_compute(tasks) if store and store.has_blocks else self.compute(tasks)
+        self.cluster.options.limits.check("rows", frame.height)
+        tasks.attempt.computed.append((self.id, frame.height, tasks))
+        return frame
+
+    def same_stage(self, stop_at: Callable[[RDD], bool] | None = None) -> Iterator[RDD]:
+        """This RDD and those behind it, up to the shuffles."""
+        seen, stack = {self}, [self]
+        while stack:
+            yield (rdd := stack.pop())
+            if not (stop_at and stop_at(rdd)):
+                for dependency in reversed(rdd.dependencies):
+                    if isinstance(dependency, NarrowDependency) and dependency.rdd not in seen:
+                        seen.add(dependency.rdd)
+                        stack.append(dependency.rdd)
+
+    # Transformations
+
+    def map_partitions(
+        self,
+        scope: Scope,
+        compute: Callable[[pl.DataFrame, TaskSet], pl.DataFrame],
+        flow: Flow,
+        limit: int | None = None,
+    ) -> RDD:
+        """With a `limit`, `compute` keeps at most that many rows of each partition."""
+
+        def mapped(tasks: TaskSet) -> pl.DataFrame:
+            if limit is not None and (tasks.limit is None or limit < tasks.limit):
+                return compute(tasks.pull(self, limit), tasks)
+            if flow is not Flow.ROW_FOR_ROW:
+                return compute(
+                    self.rows(tasks.blocking() if flow is Flow.BLOCKING else tasks.streaming()), tasks
+                )
+            frame = self.rows(tasks)
+            counted, counts = tasks.attempt.last_counted
+            result = compute(frame, tasks)
+            if counted is frame and result.height == frame.height:
+                tasks.attempt.last_counted = result, counts
+            return result
+
+        return RDD(self.cluster, scope, self.num_partitions, [NarrowDependency(self)], mapped)
+
+    def zip_partitions(self, scope: Scope, other: RDD, compute: Combine) -> RDD:
+        def zipped(tasks: TaskSet) -> pl.DataFrame:
+            return compute(self.rows(tasks.blocking()), other.rows(tasks.blocking()), tasks)
+
+        parents = [NarrowDependency(self), NarrowDependency(other)]
+        return RDD(self.cluster, scope, self.num_partitions, parents, zipped)
+
+    def coalesce(self, scope: Scope, n: int) -> RDD:
+        """Fewer partitions with no shuffle, so the whole stage gets fewer tasks."""
+        from simulator.cluster.locality import group_partitions
+
+        groups = group_partitions(self, n)
+
+        def merged(tasks: TaskSet) -> pl.DataFrame:
+            new_ids = {parent: p for p in tasks.partitions for parent in groups[p]}
+            frame = self.rows(tasks.streaming({parent: tasks.logs[p] for parent, p in new_ids.items()}))
+            turns = relabel(frame, {parent: turn for turn, parent in enumerate(new_ids)})
+            return relabel(in_partition_order(turns), dict(enumerate(new_ids.values())))
+
+        return RDD(self.cluster, scope, len(groups), [NarrowDependency(self, groups.__getitem__)], merged)
+
+    def cartesian(self, scope: Scope, other: RDD, compute: Combine) -> RDD:
+        """A task for each pair of partitions, so each parent partition is computed many times."""
+        width = other.num_partitions
+
+        def side(rdd: RDD, tasks: TaskSet, index: int) -> pl.DataFrame:
+            rounds: dict[int, dict[int, int]] = {}  # In one round, no parent partition is needed twice.
+            for p in tasks.partitions:
+                pair = divmod(p, width)
+                rounds.setdefault(pair[1 - index], {})[pair[index]] = p
+            frames = [_read_as(rdd, new_ids, tasks.blocking()) for new_ids in rounds.values() or [{}]]
+            return concat(frames)
+
+        def paired(tasks: TaskSet) -> pl.DataFrame:
+            return compute(side(self, tasks, 0), side(other, tasks, 1), tasks)
+
+        parents = [
+            NarrowDependency(self, lambda p: [p // width]),
+            NarrowDependency(other, lambda p: [p % width]),
+        ]
+        return RDD(self.cluster, scope, self.num_partitions * width, parents, paired)
+
+    # Keeping its rows
+
+    def persist(self, level: StorageLevel, sizer: Sizer) -> None:
+        """Nothing runs: from now on, a task that computes a partition also stores it."""
+        self.own_store().persist(level, sizer)
+
+    def unpersist(self) -> None:
+        if self.store:
+            self.store.unpersist()
+
+    def own_store(self) -> Store:
+        self.store = self.store or Store(self)
+        return self.store
+
+    def describe_store(self, kind: StoreKind, name: str, frame: int | None = None) -> None:
+        self.own_store().describe(kind, name, frame)
+
+    def checkpoint(self) -> None:
+        """After the next job that uses it, another job computes it again and writes it to files."""
+        self.checkpoint_data = self.checkpoint_data or ReliableCheckpoint(self)
+
+    def local_checkpoint(self, level: StorageLevel, sizer: Sizer) -> None:
+        """After the next job that uses it, its blocks are all that there is of it."""
+        self.persist(level.with_disk(), sizer)
+        if not isinstance(self.checkpoint_data, LocalCheckpoint):
+            self.checkpoint_data = LocalCheckpoint(self)
+
+    def do_checkpoint(self) -> None:
+        """Complete the nearest checkpoint on each path up the lineage. Those behind it must wait."""
+        stack = [self]
+        while stack:
+            rdd = stack.pop()
+            if not rdd.checkpoints_done:
+                rdd.checkpoints_done = True
+                if rdd.checkpoint_data:
+                    rdd.checkpoint_data.complete()
+                else:
+                    stack.extend(dependency.rdd for dependency in reversed(rdd.dependencies))
+
+    def cut_lineage(self, name: str, read: Callable[[TaskSet], pl.DataFrame]) -> None:
+        stored = source_rdd(self.cluster, Scope(name), self.num_partitions, read)
+        self.dependencies, self.compute = [NarrowDependency(stored)], stored.rows
+        self.cluster.scheduler.forget_lineage()
+
+    @property
+    def filled(self) -> bool:
+        """Every partition has been computed once. An eviction does not undo that."""
+        return self.store is not None and len(self.store.sizes) == self.num_partitions
+
+    @property
+    def stored_rows(self) -> int:
+        return sum(size.rows for size in self.own_store().sizes.values())
+
+    @property
+    def stored_raw_bytes(self) -> int:
+        return round(sum(size.raw for size in self.own_store().sizes.values()))
+
+
+def source_rdd(
+    cluster: Cluster, scope: Scope, num_partitions: int, compute: Callable[[TaskSet], pl.DataFrame]
+) -> RDD:
+    return RDD(cluster, scope, num_partitions, [], compute)
+
+
+def union_rdd(scope: Scope, rdds: Sequence[RDD], merge_partitions: bool = False) -> RDD:
+    """The partitions of one after those of the other; or, if they are partitioned alike, index by index."""
+    cluster = rdds[0].cluster
+    if merge_partitions:
+        return RDD(
+            cluster,
+            scope,
+            rdds[0].num_partitions,
+            [NarrowDependency(rdd) for rdd in rdds],
+            lambda tasks: concat([rdd.rows(tasks.streaming()) for rdd in rdds]),
+        )
+    starts = [0, *accumulate(rdd.num_partitions for rdd in rdds)]
+    ranges = list(map(range, starts, starts[1:]))
+
+    def appended(tasks: TaskSet) -> pl.DataFrame:
+        wanted = [{p - own.start: p for p in own if p in tasks.logs} for own in ranges]
+        parts = [(rdd, new_ids) for rdd, new_ids in zip(rdds, wanted, strict=True) if new_ids]
+        return concat([_read_as(rdd, new_ids, tasks) for rdd, new_ids in parts or [(rdds[0], {})]])
+
+    def dependency(rdd: RDD, own: range) -> NarrowDependency:
+        return NarrowDependency(rdd, lambda p: [p - own.start] if p in own else [])
+
+    return RDD(cluster, scope, starts[-1], list(map(dependency, rdds, ranges)), appended)
+
+
+def _read_as(parent: RDD, new_ids: dict[int, int], tasks: TaskSet) -> pl.DataFrame:
+    """Some partitions of a parent, under the numbers that they have in the child."""
+    logs: dict[int, TaskLog] = {old: tasks.logs[new] for old, new in new_ids.items()}
+    frame = parent.rows(TaskSet(tasks.attempt, logs, tasks.limit, tasks.open_reads))
+    shifts = {new - old for old, new in new_ids.items()}
+    if len(shifts) == 1 and (shift := shifts.pop()) >= 0:
+        return frame.with_columns(frame[PARTITION] + shift) if shift else frame
+    return relabel(frame, new_ids)

@@ -1,0 +1,291 @@
+"""A shuffle: map tasks write a block for each reduce partition, and later tasks fetch theirs.
+
+The files outlive the job. They belong to the `ShuffleDependency`, so any job that reaches the same object
+skips the map stage, and they are freed when nothing can reach it.
+"""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import polars as pl
+from msgspec import Struct
+
+from simulator.cluster.partitioners import Partitioner
+from simulator.cluster.rdd import RDD, Scope
+from simulator.cluster.sizes import LZ4_FRAME, compressed_row_bytes, values_of
+from simulator.cluster.tasks import Attempt, TaskSet, concat, rows_by_partition
+from simulator.cluster.unsafe_row import row_bytes
+from simulator.plan.expressions import Attribute, Settings
+from simulator.plan.rows import PARTITION
+from simulator.trace.model import Shuffle
+
+_BLOCK = "block"  # map partition * reduce partitions + reduce partition
+_TINY = 128 << 10  # Bytes below which a shuffle is not worth compressing: no decision hangs on its size.
+_FLOWS, _SAMPLED_PARTITIONS, _SAMPLED_ROWS = 400, 8, 3  # What the trace keeps.
+
+
+class CoalescedPartitionSpec(Struct, frozen=True):
+    start: int  # Reduce partitions.
+    end: int
+
+
+class PartialReducerPartitionSpec(Struct, frozen=True):
+    reducer: int
+    start_map: int
+    end_map: int
+
+
+class PartialMapperPartitionSpec(Struct, frozen=True):
+    map: int
+    start: int
+    end: int
+
+
+class CoalescedMapperPartitionSpec(Struct, frozen=True):
+    start_map: int
+    end_map: int
+
+
+type PartitionSpec = (
+    CoalescedPartitionSpec
+    | PartialReducerPartitionSpec
+    | PartialMapperPartitionSpec
+    | CoalescedMapperPartitionSpec
+)
+
+
+class FetchFailed(Exception):
+    """A task needs map output that was lost. The scheduler runs those map tasks again, and then this one."""
+
+    def __init__(self, dependency: ShuffleDependency) -> None:
+        self.dependency = dependency
+
+
+class MapOutputStatistics:
+    """All that the map tasks wrote. Adaptive execution plans the next stage from its sizes."""
+
+    def __init__(self, written: pl.DataFrame, num_mappers: int, num_reducers: int) -> None:
+        self.num_mappers, self.num_reducers, self.rows = num_mappers, num_reducers, written.height
+        self.block_of_row = written[_BLOCK]
+        self.frame = written.drop(_BLOCK)  # Each row has its reduce partition.
+        self.blocks = self.block_of_row.value_counts().sort(_BLOCK)  # Those with rows, and how many.
+        self.rows_by_partition = [0] * num_reducers
+        for block, rows in self.blocks.iter_rows():
+            self.rows_by_partition[block % num_reducers] += rows
+        self.row_size = self._compressed_row_size()
+        self.mean_row_size = self.row_size + LZ4_FRAME * self.blocks.height / max(self.rows, 1)
+
+    def _compressed_row_size(self) -> float:
+        columns = self.frame.width - 1
+        estimate = 12 + 8 * columns + self.frame.estimated_size() / max(self.rows, 1) - 4 - 4 * columns
+        if estimate * self.rows < _TINY:
+            return 0.7 * estimate
+        start = self.block_of_row.head(250_000)
+        return compressed_row_bytes(self.frame.head(len(start)).filter(start == start[len(start) // 2]))
+
+    @cached_property
+    def data_size(self) -> int:
+        """Before compression."""
+        fixed, varying = row_bytes({column.name: column.dtype for column in values_of(self.frame)})
+        return fixed * self.rows + (0 if varying is None else int(self.frame.select(varying.sum()).item()))
+
+    def _reported_size(self, rows: int) -> int:
+        """A map task reports each block's size in one byte, as a power of 1.1."""
+        return int(1.1 ** math.ceil(math.log(LZ4_FRAME + rows * self.row_size, 1.1)))
+
+    @cached_property
+    def bytes_by_partition(self) -> list[int]:
+        sizes, reported = [0] * self.num_reducers, cache(self._reported_size)
+        for block, rows in self.blocks.iter_rows():
+            sizes[block % self.num_reducers] += reported(rows)
+        return sizes
+
+    def bytes_by_map(self, reducer: int) -> list[int]:
+        sizes = [0] * self.num_mappers
+        for block, rows in self.blocks.filter(pl.col(_BLOCK) % self.num_reducers == reducer).iter_rows():
+            sizes[block // self.num_reducers] = self._reported_size(rows)
+        return sizes
+
+    @cached_property
+    def fetch_order(self) -> pl.Series:
+        """The rows by map partition, then by reduce partition, then as they were written."""
+        return self.block_of_row.arg_sort()
+
+    @cached_property
+    def whole(self) -> pl.DataFrame:
+        """Every reduce partition. If the map partitions came in order, no row has to move."""
+        if (self.block_of_row // self.num_reducers).is_sorted():
+            return self.frame
+        return self.frame[self.fetch_order]
+
+    def fetch(self, wanted: dict[int, tuple[range, range]]) -> pl.DataFrame:
+        """For each task's partition, the blocks of these map partitions for these reduce partitions."""
+        blocks, offsets = self._block_offsets
+        partitions, starts, ends = [], [], []
+        for partition, (maps, reducers) in wanted.items():
+            for first in range(
+                maps.start * self.num_reducers, maps.stop * self.num_reducers, self.num_reducers
+            ):
+                start = offsets[bisect_right(blocks, first + reducers.start - 1)]
+                end = offsets[bisect_right(blocks, first + reducers.stop - 1)]
+                if partitions and partitions[-1] == partition and ends[-1] == start:
+                    ends[-1] = end
+                elif start < end:
+                    partitions.append(partition)
+                    starts.append(start)
+                    ends.append(end)
+        if not partitions:
+            return self.frame.clear()
+        spans = pl.DataFrame(
+            {PARTITION: partitions, "start": starts, "end": ends},
+            dict.fromkeys([PARTITION, "start", "end"], pl.UInt32),
+        )
+        rows = spans.select(PARTITION, row=pl.int_ranges("start", "end", dtype=pl.UInt32)).explode("row")
+        return self.frame[self.fetch_order.gather(rows["row"])].with_columns(rows[PARTITION])
+
+    @cached_property
+    def _block_offsets(self) -> tuple[list[int], list[int]]:
+        blocks, rows = self.blocks.get_columns()
+        return blocks.to_list(), [0, *rows.cum_sum().to_list()]
+
+
+class ShuffleDependency:
+    def __init__(
+        self,
+        rdd: RDD,
+        partitioner: Partitioner,
+        output: Sequence[Attribute] | None,
+        description: str,
+        settings: Settings = Settings(),  # noqa: B008
+    ) -> None:
+        rdd.cluster.options.limits.check("partitions", partitioner.num_partitions)
+        self.rdd, self.partitioner, self.output, self.description = rdd, partitioner, output, description
+        self.settings = settings  # For the text of sample rows.
+        self.id = next(rdd.cluster.ids.shuffles)
+        self.locations: dict[int, int] = {}  # The executor that has each map partition's files.
+        self.written_by: int | None = None  # The last job that ran any of its map tasks.
+        self._written: MapOutputStatistics | None = None
+        rdd.cluster.map_locations.append(self.locations)
+
+    @property
+    def is_available(self) -> bool:
+        return len(self.locations) == self.rdd.num_partitions
+
+    @property
+    def statistics(self) -> MapOutputStatistics:
+        if self._written is None:  # With no map task, only the columns are known.
+            tasks = Attempt([]).tasks()
+            self._written = self._gather(self.write(self.rdd.rows(tasks), tasks))
+        return self._written
+
+    def _gather(self, written: pl.DataFrame) -> MapOutputStatistics:
+        return MapOutputStatistics(written, self.rdd.num_partitions, self.partitioner.num_partitions)
+
+    def write(self, frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
+        """The end of each map task: every row is given its block."""
+        for partition, rows in tasks.counts(frame).items():
+            tasks.logs[partition].task.shuffle_write_records = rows
+        n = self.partitioner.num_partitions
+        frame, reducers = self.partitioner.place(frame)
+        dtype = pl.UInt32 if n * self.rdd.num_partitions < 1 << 32 else pl.UInt64
+        return frame.with_columns((frame[PARTITION].cast(dtype) * n + reducers).alias(_BLOCK))
+
+    def register(self, written: pl.DataFrame, locations: dict[int, int], job: int) -> MapOutputStatistics:
+        """These map tasks have succeeded. Their files take the place of any that were lost."""
+        n = self.partitioner.num_partitions
+        parts = [written.with_columns((written[_BLOCK] % n).cast(pl.UInt32).alias(PARTITION))]
+        if self._written and self.locations:
+            earlier = self._written.frame.with_columns(self._written.block_of_row)
+            parts.insert(0, earlier.filter((pl.col(_BLOCK) // n).is_in(list(self.locations))))
+        self.locations |= locations
+        self._written, self.written_by = self._gather(concat(parts)), job
+        return self._written
+
+    def describe(self) -> Shuffle:
+        written, n = self.statistics, self.partitioner.num_partitions
+        blocks = written.blocks
+        if blocks.height > _FLOWS:
+            blocks = blocks.top_k(_FLOWS, by=["count", _BLOCK], reverse=[False, True]).sort(_BLOCK)
+        flows = [(block // n, block % n, rows) for block, rows in blocks.iter_rows()]
+        columns = [column.name for column in self.output or ()]
+        return Shuffle(
+            self.id, self.description, n, flows, written.rows_by_partition, columns, self._samples()
+        )
+
+    def _samples(self) -> dict[int, list[list[str]]]:
+        from simulator.functions.casts import display_text
+
+        frame = self.statistics.frame
+        if not self.output or frame.is_empty():
+            return {}
+        found: dict[int, list[int]] = {}
+        for row, partition in enumerate(frame[PARTITION].head(500)):
+            found.setdefault(partition, []).append(row)
+        sample = frame[[row for p in sorted(found)[:_SAMPLED_PARTITIONS] for row in found[p][:_SAMPLED_ROWS]]]
+        texts = [display_text(sample[c.key], c.data_type, self.settings).to_list() for c in self.output]
+        samples: dict[int, list[list[str]]] = {}
+        for partition, *cells in zip(sample[PARTITION], *texts, strict=True):
+            samples.setdefault(partition, []).append([cell[:40] for cell in cells])
+        return samples
+
+
+class ShuffledRDD(RDD):
+    """The reading side. Without `specs`, each task reads one reduce partition. Spark: ShuffledRowRDD."""
+
+    def __init__(
+        self, scope: Scope, shuffle: ShuffleDependency, specs: Sequence[PartitionSpec] | None
+    ) -> None:
+        n = shuffle.partitioner.num_partitions if specs is None else len(specs)
+        super().__init__(shuffle.rdd.cluster, scope, n, [shuffle], lambda tasks: _read(shuffle, specs, tasks))
+        self.specs = specs
+
+    def has_input(self, partition: int) -> bool:
+        """Whether any of the files that it reads exist already."""
+        shuffle = self.dependencies[0]
+        if not (isinstance(shuffle, ShuffleDependency) and shuffle.locations and shuffle.is_available):
+            return False
+        reducers = _blocks_of(shuffle, self.specs, partition)[1]
+        return any(shuffle.statistics.rows_by_partition[reducers.start : reducers.stop])
+
+
+def shuffled_rdd(
+    scope: Scope, dependency: ShuffleDependency, specs: Sequence[PartitionSpec] | None = None
+) -> RDD:
+    return ShuffledRDD(scope, dependency, specs)
+
+
+def _blocks_of(
+    shuffle: ShuffleDependency, specs: Sequence[PartitionSpec] | None, partition: int
+) -> tuple[range, range]:
+    """The map partitions and the reduce partitions that a task reads."""
+    match CoalescedPartitionSpec(partition, partition + 1) if specs is None else specs[partition]:
+        case CoalescedPartitionSpec(start, end):
+            return range(shuffle.rdd.num_partitions), range(start, end)
+        case PartialReducerPartitionSpec(reducer, start_map, end_map):
+            return range(start_map, end_map), range(reducer, reducer + 1)
+        case PartialMapperPartitionSpec(mapper, start, end):
+            return range(mapper, mapper + 1), range(start, end)
+        case CoalescedMapperPartitionSpec(start_map, end_map):
+            return range(start_map, end_map), range(shuffle.partitioner.num_partitions)
+
+
+def _read(shuffle: ShuffleDependency, specs: Sequence[PartitionSpec] | None, tasks: TaskSet) -> pl.DataFrame:
+    if tasks.logs and not shuffle.is_available:
+        raise FetchFailed(shuffle)
+    written = shuffle.statistics
+    if specs is None and len(tasks.logs) == written.num_reducers:
+        frame, counts = written.whole, {p: rows for p, rows in enumerate(written.rows_by_partition) if rows}
+    else:
+        frame = written.fetch({p: _blocks_of(shuffle, specs, p) for p in tasks.partitions})
+        counts = rows_by_partition(frame)
+    tasks.attempt.last_counted = frame, counts
+    for partition, rows in counts.items():
+        log = tasks.logs[partition]
+        log.rows_in += rows
+        log.task.shuffle_read_records += rows
+        log.task.shuffle_read_bytes += round(rows * written.mean_row_size)
+        if tasks.open_reads is not None:
+            tasks.open_reads.append((log, rows))
+    return frame
