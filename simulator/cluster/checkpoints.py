@@ -1,10 +1,9 @@
 """A checkpoint stores an RDD's rows and then forgets how they were made. Spark: RDDCheckpointData.
 
-That is the difference from a cache: what a cache loses is computed again, and what a checkpoint loses is gone.
+What a cache loses is computed again. What a checkpoint loses is gone.
 """
 
 from abc import ABC, abstractmethod
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -75,7 +74,7 @@ class ReliableCheckpoint(Checkpoint):
             )
             raise Py4JJavaError(unset)
         self.directory = f"{self.cluster.checkpoint_dir}/rdd-{rdd.id}"
-        self.files: list[Path] = []
+        self.files: list[str] = []
 
     def complete(self) -> None:
         store, partitions = self.rdd.own_store(), range(self.rdd.num_partitions)
@@ -89,22 +88,20 @@ class ReliableCheckpoint(Checkpoint):
 
         sizes = dict(store.sizes)
         self.rows = self.cluster.scheduler.run_job(self.rdd, partitions, "checkpoint", finish=write)
-        folder = self.cluster.checkpoint_folder(self.directory)
-        for partition in partitions:
-            self.files.append(folder / f"part-{partition:05}")
-            with self.files[-1].open("wb") as file:
-                file.truncate(sizes[partition].serialized)
+        self.files = [f"{self.directory}/part-{partition:05}" for partition in partitions]
+        for partition, file in enumerate(self.files):
+            self.cluster.files.write(file, bytes(sizes[partition].serialized))
         store.sizes, store.file_bytes = sizes, sum(size.serialized for size in sizes.values())
         self.cut_lineage(reliable=True)
 
     def check_files(self) -> None:
         """Spark looks for the files when it creates the tasks, so none starts."""
         for file in self.files:
-            if not file.exists():
+            if not self.cluster.files.exists(file):
                 missing = SparkException(
                     None,
                     "Job aborted, task creation failed: java.io.FileNotFoundException: "
-                    f"File {self.directory}/{file.name} does not exist. "
+                    f"File {file} does not exist. "
                     "A checkpoint has no lineage to compute it from.",
                     hint="Delete a checkpoint directory only after the last action that depends on it.",
                 )

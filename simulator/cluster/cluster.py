@@ -3,11 +3,10 @@
 import itertools
 import math
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
+from simulator.catalog.store import FileStore, qualified, resolve
 from simulator.cluster.blocks import Executor, remove
 from simulator.cluster.clock import Clock
 from simulator.cluster.rdd import RDD
@@ -23,15 +22,12 @@ from simulator.trace import model
 from simulator.trace.events import ExecutorLost
 from simulator.trace.recorder import Recorder
 
-if TYPE_CHECKING:
-    from simulator.catalog.store import FileStore
-
 _RESERVED_HEAP = 300 << 20
 
 
 class Ids:
     def __init__(self) -> None:
-        self.rdds, self.shuffles, self.jobs, self.stages, self.folders = (itertools.count() for _ in range(5))
+        self.rdds, self.shuffles, self.jobs, self.stages = (itertools.count() for _ in range(4))
 
 
 class Cluster:
@@ -131,14 +127,9 @@ class Cluster:
         return list(self._storage)
 
     def set_checkpoint_dir(self, path: str) -> None:
-        """Each call makes a folder of its own under the path. Spark names it with a random UUID."""
-        self.checkpoint_dir = f"{path.rstrip('/')}/00000000-0000-4000-8000-{next(self.ids.folders):012}"
-        self.checkpoint_folder(self.checkpoint_dir)
-
-    def checkpoint_folder(self, path: str) -> Path:
-        folder = self.files.writable(path)
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
+        """Each call makes a folder of its own under the path."""
+        self.checkpoint_dir = qualified(f"{resolve(path)}/{self.files.new_id()}")
+        self.files.make_folder(self.checkpoint_dir)
 
 
 def _storage_memory(options: Options) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -226,7 +226,7 @@ def union_rdd(scope: Scope, rdds: Sequence[RDD], merge_partitions: bool = False)
             lambda tasks: concat([rdd.rows(tasks.streaming()) for rdd in rdds]),
         )
     starts = [0, *accumulate(rdd.num_partitions for rdd in rdds)]
-    ranges = list(map(range, starts, starts[1:]))
+    ranges = [range(*ends) for ends in pairwise(starts)]
 
     def appended(tasks: TaskSet) -> pl.DataFrame:
         wanted = [{p - own.start: p for p in own if p in tasks.logs} for own in ranges]
@@ -236,7 +236,7 @@ def union_rdd(scope: Scope, rdds: Sequence[RDD], merge_partitions: bool = False)
     def dependency(rdd: RDD, own: range) -> NarrowDependency:
         return NarrowDependency(rdd, lambda p: [p - own.start] if p in own else [])
 
-    return RDD(cluster, scope, starts[-1], list(map(dependency, rdds, ranges)), appended)
+    return RDD(cluster, scope, starts[-1], list(map(dependency, rdds, ranges, strict=True)), appended)
 
 
 def _read_as(parent: RDD, new_ids: dict[int, int], tasks: TaskSet) -> pl.DataFrame:

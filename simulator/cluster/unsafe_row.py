@@ -13,7 +13,8 @@ import polars as pl
 type Encoder = Callable[[Any], bytes]
 
 _PACKED: dict[Any, str] = {
-    pl.Boolean: "?", pl.Int8: "b", pl.Int16: "h", pl.Int32: "i", pl.Date: "i", pl.Float32: "f", pl.Float64: "d",
+    pl.Boolean: "?", pl.Int8: "b", pl.Int16: "h", pl.Int32: "i", pl.Date: "i",
+    pl.Float32: "f", pl.Float64: "d",
 }  # fmt: skip
 
 
