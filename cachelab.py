@@ -16,6 +16,8 @@ COMMANDS = {
     "compare": "simulate:compare",
     "tui": "view:tui",
     "export": "view:export",
+    "verify": "real:verify",
+    "replay": "real:replay",
 }
 
 

@@ -14,7 +14,8 @@ Overrides = dict[str, Any]
 Target = Annotated[
     str,
     Argument(
-        metavar="TARGET", help="A scenario's name, a script, a notebook, a saved trace, or - for stdin."
+        metavar="TARGET",
+        help="A scenario's name, a script, a notebook, a saved trace, an event log, or - for stdin.",
     ),
 ]
 Other = Annotated[

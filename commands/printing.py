@@ -2,7 +2,9 @@
 
 import os
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NoReturn
 
 import typer
@@ -21,6 +23,24 @@ def show(trace: Trace, *, as_json: bool, verbose: bool) -> NoReturn:
 
             print_report(trace, verbose=verbose)
     raise typer.Exit(outcome.exit_status(trace))
+
+
+@contextmanager
+def reading_bar() -> Iterator[Callable[[float], None]]:
+    """Gives the function to call with the share of a log that is read. A quick read shows nothing."""
+    due = time.monotonic() + 0.5
+    with ExitStack() as stack:
+        bar = None
+
+        def on_read(share: float) -> None:
+            nonlocal bar
+            if time.monotonic() > due and sys.stderr.isatty():
+                bar = bar or stack.enter_context(
+                    typer.progressbar(length=1000, label="Reading", file=sys.stderr)
+                )
+                bar.update(int(share * 1000) - bar.pos)
+
+        yield on_read
 
 
 def complain(error: Exception) -> int:

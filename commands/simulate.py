@@ -52,11 +52,12 @@ def compare(
 
 
 def simulated(targets: list[str], modes: list[Mode], overrides: Overrides) -> Trace:
+    from commands.printing import reading_bar
     from simulator.script.api import trace_of
     from visualize.progress import progress
 
-    with progress() as on_step, stray_output_to_stderr():
-        return trace_of(targets, modes, overrides, on_step, leave_files=True)
+    with progress() as on_step, reading_bar() as on_read, stray_output_to_stderr():
+        return trace_of(targets, modes, overrides, on_step, on_read=on_read, leave_files=True)
 
 
 @contextmanager

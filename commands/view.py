@@ -14,18 +14,23 @@ from commands.simulate import simulated
 def tui(target: Target, overrides: Overrides, other: Other = None, mode: OneMode = None) -> None:
     """Step through a run, forwards and backwards, as in the Spark UI."""
     from simulator.errors import UsageError
-    from simulator.script.api import prepare
+    from simulator.script.api import is_recorded, prepare
     from simulator.script.targets import STDIN
 
     targets, modes = sides(target, other, mode)
     if STDIN in targets:
         raise UsageError("`cachelab tui` reads keys from standard input. Save the script to a file first.")
-    prepare(targets, modes, overrides)
+    recorded = all(map(is_recorded, targets))
+    if not recorded:
+        prepare(targets, modes, overrides)
     require_terminal()
 
-    from tui import open_trace
+    from tui import open_trace, show_trace
 
-    open_trace(targets, list(modes), overrides)
+    if recorded:
+        show_trace(simulated(targets, modes, overrides))
+    else:
+        open_trace(targets, list(modes), overrides)
 
 
 def require_terminal() -> None:

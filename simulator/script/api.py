@@ -1,12 +1,14 @@
 """What every command calls: targets and options in, a trace out."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from simulator.errors import UsageError
 from simulator.options import Mode, Options
+from simulator.real.log_files import OnRead, is_event_log
 from simulator.script.header import options_of
 from simulator.script.statements import Script
 from simulator.script.targets import is_saved_trace, load_target, load_trace
@@ -21,15 +23,16 @@ def trace_of(
     overrides: Mapping[str, Any],
     on_step: Callable[[Run], None] | None = None,
     *,
+    on_read: OnRead | None = None,
     leave_files: bool = False,
 ) -> Trace:
     """One target in each of the modes, or two targets in one. `overrides` are fields of `Options`.
 
     With `leave_files`, new files that the last run makes with plain Python stay.
     """
-    if len(targets) == 1 and is_saved_trace(targets[0]):
-        return saved(targets[0], overrides)
-    sides = prepare(targets, modes, overrides)
+    if len(targets) == 1 and is_recorded(targets[0]):
+        return recorded(targets[0], overrides, on_read)
+    sides = prepare(targets, modes, overrides, on_read)
     runs: list[Run] = []
     for side in sides:
         if isinstance(side, Run):
@@ -44,12 +47,14 @@ def trace_of(
     return Trace(VERSION, runs)
 
 
-def prepare(targets: Sequence[str], modes: Sequence[Mode], overrides: Mapping[str, Any]) -> list[Side]:
+def prepare(
+    targets: Sequence[str], modes: Sequence[Mode], overrides: Mapping[str, Any], on_read: OnRead | None = None
+) -> list[Side]:
     """Everything that can be wrong with the call is found here, before anything runs."""
     sides: list[Side] = []
     for target in targets:
-        if is_saved_trace(target):
-            runs = saved(target, overrides).runs
+        if is_recorded(target):
+            runs = recorded(target, overrides, on_read).runs
             sides.append(next((run for run in runs if run.mode == modes[0]), runs[0]))
             continue
         script = load_target(target)
@@ -61,7 +66,17 @@ def prepare(targets: Sequence[str], modes: Sequence[Mode], overrides: Mapping[st
     return sides
 
 
-def saved(target: str, overrides: Mapping[str, Any]) -> Trace:
+def is_recorded(target: str) -> bool:
+    return is_saved_trace(target) or is_event_log(target)
+
+
+def recorded(target: str, overrides: Mapping[str, Any], on_read: OnRead | None) -> Trace:
     if overrides:
-        raise UsageError(f"{target} is a saved trace, so no option can change its runs. Name the script.")
-    return load_trace(target)
+        raise UsageError(f"{target} holds a finished run, which no option can change. Name the script.")
+    return trace_of_log(target, on_read) if is_event_log(target) else load_trace(target)
+
+
+def trace_of_log(log: str, on_read: OnRead | None = None) -> Trace:
+    from simulator.real.replay import read_log
+
+    return Trace(VERSION, [read_log(Path(log), on_read)])

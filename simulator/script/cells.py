@@ -1,7 +1,7 @@
 """What runs a notebook's cells, where they are not plain Python."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +20,25 @@ def display(value: Any = None, *_: object, **__: object) -> None:
         print(value)
 
 
+def widget_values(words: Sequence[str]) -> dict[str, str]:
+    pairs = (word.partition("=") for word in words)
+    return {name.lstrip("$-"): value for name, equals, value in pairs if equals}
+
+
 class Notebook:
     """A script's `__notebook__`. It needs only PySpark's public API, so it also serves real Spark."""
 
     def __init__(
-        self, spark: Any, scope: dict[str, Any], path: Path, notice: Callable[[Notice], None]
+        self,
+        spark: Any,
+        scope: dict[str, Any],
+        path: Path,
+        notice: Callable[[Notice], None],
+        argv: Sequence[str],
     ) -> None:
         self.spark, self.scope, self.notice = spark, scope, notice
         self.running = [path]  # The script, then each notebook in the chain of `%run`s.
-        self.widgets: dict[str, str] = {}
+        self.widgets = widget_values(argv)
 
     def sql(self, text: str) -> None:
         markers = {name: value for name, value in self.widgets.items() if f":{name}" in text}
@@ -66,7 +76,7 @@ class Notebook:
             script = load_target(str(found[0]))
         except UsageError as error:
             raise SyntaxError(str(error)) from None
-        self.widgets |= {key.lstrip("$"): value for key, _, value in (w.partition("=") for w in widgets)}
+        self.widgets |= widget_values(widgets)
         self.running.append(script.path)
         try:
             for statement in script.statements:

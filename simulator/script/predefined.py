@@ -37,7 +37,13 @@ class Lab:
 
     def restrict(self, table: str, rows: str | None = None, mask: Mapping[str, str] | None = None) -> None:
         """A row filter or column masks, from now on."""
-        self._session.catalog.restrict(table, rows, dict(mask or {}))
+        from simulator.sql.names import parse_multipart
+        from simulator.sql.parser import parse_expression
+
+        masks = {column: parse_expression(text) for column, text in (mask or {}).items()}
+        self._session.catalog.restrict(
+            parse_multipart(table), parse_expression(rows) if rows else None, masks
+        )
 
 
 class Deferred:

@@ -67,7 +67,7 @@ class Runner:
             stack.enter_context(own_modules(self.script.path.parent))
             stack.enter_context(simulated_pyspark())
             spark = stack.enter_context(active.activated(self.app))
-            notebook = Notebook(spark, self.scope, self.script.path, self.recorder.notice)
+            notebook = Notebook(spark, self.scope, self.script.path, self.recorder.notice, self.options.argv)
             self.scope |= predefined_names(spark, notebook) | {"__file__": self.file}
             if not self.options.allow_side_effects:
                 stack.enter_context(self.guard.watching())

@@ -33,6 +33,7 @@ class Statement(Struct, frozen=True):
 
 class Script(Struct, frozen=True):
     path: Path
+    content: bytes  # As it was read.
     source: str  # As it is shown. The statements' lines count in this text.
     statements: list[Statement]
 
@@ -51,7 +52,7 @@ def parse_python(text: str, first_line: int = 1) -> list[ast.stmt]:
     return (ast.increment_lineno(tree, first_line - 1) if first_line > 1 else tree).body
 
 
-def compile_script(path: Path, source: str, nodes: Iterable[ast.stmt]) -> Script:
+def compile_script(path: Path, content: bytes, source: str, nodes: Iterable[ast.stmt]) -> Script:
     lines, flags, statements = source.split("\n"), 0, list[Statement]()
     with warnings.catch_warnings(action="ignore"):
         for node in nodes:
@@ -62,7 +63,7 @@ def compile_script(path: Path, source: str, nodes: Iterable[ast.stmt]) -> Script
             flags |= code.co_flags & __future__.annotations.compiler_flag
             text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
             statements.append(Statement(node, code, text, declared_errors(text)))
-    return Script(path, source, statements)
+    return Script(path, content, source, statements)
 
 
 def declared_errors(text: str) -> dict[str, str]:

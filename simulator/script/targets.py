@@ -71,7 +71,7 @@ def load_script(path: Path, data: bytes) -> Script:
     try:
         source = decode(path.name, data)
         if path.suffix.lower() not in (".ipynb", ".sql") and "Databricks notebook source" not in source[:100]:
-            return compile_script(path, source, parse_python(source))
+            return compile_script(path, data, source, parse_python(source))
 
         from simulator.script import notebooks
 
@@ -81,7 +81,7 @@ def load_script(path: Path, data: bytes) -> Script:
         else:
             cells = list(notebooks.databricks_cells(source, language))
         nodes: list[ast.stmt] = [node for cell in cells for node in notebooks.cell_statements(cell)]
-        return compile_script(path, source, nodes)
+        return compile_script(path, data, source, nodes)
     except SyntaxError as error:
         raise syntax_error(path.name, source, error) from None
     except msgspec.DecodeError as error:
