@@ -56,19 +56,21 @@ NAMES = {
     "py4j": "",
     "py4j.protocol": "Py4JError Py4JJavaError Py4JNetworkError",
     "pyspark": "Accumulator AccumulatorParam BarrierTaskContext BarrierTaskInfo BasicProfiler Broadcast "
-    "CPickleSerializer HiveContext InheritableThread MarshalSerializer Profiler RDD RDDBarrier Row SQLContext "
-    "SparkConf SparkContext SparkFiles StatusTracker StorageLevel TaskContext inheritable_thread_target "
-    "keyword_only",
+    "CPickleSerializer HiveContext InheritableThread MarshalSerializer Profiler RDD RDDBarrier Row "
+    "SQLContext SparkConf SparkContext SparkFiles StatusTracker StorageLevel TaskContext "
+    "inheritable_thread_target keyword_only",
     "pyspark.accumulators": "Accumulator AccumulatorParam",
     "pyspark.broadcast": "Broadcast",
     "pyspark.conf": "SparkConf",
     "pyspark.context": "SparkContext",
-    "pyspark.errors": "PickleException QueryContext QueryContextType SessionNotSameException UnknownException",
+    "pyspark.errors": "PickleException QueryContext QueryContextType SessionNotSameException "
+    "UnknownException",
     "pyspark.errors.exceptions": "",
     "pyspark.rdd": "PipelinedRDD RDD portable_hash",
     "pyspark.sql": "Catalog Column DataFrame DataFrameNaFunctions DataFrameReader DataFrameStatFunctions "
-    "DataFrameWriter DataFrameWriterV2 GroupedData HiveContext MergeIntoWriter Observation PandasCogroupedOps "
-    "Row SQLContext SparkSession UDFRegistration UDTFRegistration VariantVal Window WindowSpec is_remote",
+    "DataFrameWriter DataFrameWriterV2 GroupedData HiveContext MergeIntoWriter Observation "
+    "PandasCogroupedOps Row SQLContext SparkSession UDFRegistration UDTFRegistration VariantVal Window "
+    "WindowSpec is_remote",
     "pyspark.sql.catalog": "Catalog Database Function Table",
     "pyspark.sql.column": "Column",
     "pyspark.sql.conf": "RuntimeConfig",
@@ -93,7 +95,8 @@ OTHER_MODULES = {
     "pyspark": "cloudpickle core dbutils files java_gateway logger ml mllib pandas pipelines profiler "
     "resource resultiterable serializers shell statcounter status streaming testing util version",
     "pyspark.errors.exceptions": "connect",
-    "pyspark.sql": "avro classic connect datasource merge observation pandas plot protobuf streaming tvf udtf",
+    "pyspark.sql": "avro classic connect datasource merge observation pandas plot protobuf streaming tvf "
+    "udtf",
     "pyspark.sql.functions": "builtin partitioning",
 }
 

@@ -55,6 +55,7 @@ class Rdd(Core):
 
 class Accumulable(Core):
     id: int
+    name: str | None = None
     value: object = None
 
 
@@ -197,6 +198,7 @@ class TaskEnd(Core):
     stage_id: int
     task_end_reason: EndReason
     task_info: TaskInfo
+    task_type: str = ""
     task_metrics: TaskMetrics = field(default_factory=TaskMetrics)
 
 

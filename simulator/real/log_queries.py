@@ -15,6 +15,7 @@ LONGEST_DETAIL, LONGEST_TEXT = 300, 50_000
 # Over a whole log, so that one made of huge plans still fits in memory.
 TEXT_BUDGET = 60_000_000
 ROWS = ("number of output rows", "shuffle records written")
+MEASURED = {*ROWS, "duration"}
 CACHE_SCANS = ("InMemoryTableScan", "Scan In-memory table")
 
 
@@ -39,10 +40,18 @@ class Execution:
         self.caches: set[int] = set()  # The outermost cached RDDs in its stages.
         self._nodes = 0
 
-    def note_metrics(self, accumulables: list[Accumulable], stage: int) -> None:
+    def note_metrics(self, accumulables: list[Accumulable], stage: int, totals: dict[int, int]) -> None:
+        """`totals` has each value as it last was: a cached plan keeps counting from query to query."""
         for each in accumulables:
-            if isinstance(each.value, str) and each.value.isdecimal() and len(each.value) < 19:
-                self.metrics[each.id] = int(each.value), stage
+            if (
+                each.name in MEASURED
+                and isinstance(each.value, str)
+                and each.value.isdecimal()
+                and len(each.value) < 19
+            ):
+                added = max(int(each.value) - totals.get(each.id, 0), 0)
+                self.metrics[each.id] = self.metrics.get(each.id, (0,))[0] + added, stage
+                totals[each.id] = int(each.value)
 
     def finish(self, budget: TextBudget) -> None:
         if not self.query.job_ids:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from simulator.real.log_events import BlockUpdate, Rdd, without_secrets
 from simulator.trace import events
-from simulator.trace.events import BlockId, Event, Place
+from simulator.trace.events import BlockId, Event, Place, StoreKind
 from simulator.trace.model import BlockState, StorageEntry
 
 RDD_BLOCK = re.compile(r"rdd_([0-9]{1,18})_([0-9]{1,18})")
@@ -60,10 +60,12 @@ class Storage:
     def notice(self, rdd: Rdd, line: int, now_ms: float) -> None:
         if rdd.storage_level and rdd.rdd_id not in self.stores:
             # A DataFrame's cache is named by its plan or its table, and an RDD by its class or its file.
-            is_plan = rdd.name.startswith("In-memory table") or "\n" in rdd.name
+            is_plan = "\n" in rdd.name
+            kind: StoreKind = "cache" if is_plan or rdd.name.startswith("In-memory table") else "rdd cache"
+            name = "" if is_plan else without_secrets(rdd.name, 300)
             entry = StorageEntry(
-                rdd.rdd_id, "cache" if is_plan else "rdd cache", 0, rdd.number_of_partitions,
-                str(rdd.storage_level), without_secrets(rdd.name, 300), line=line, created_ms=now_ms,
+                rdd.rdd_id, kind, 0, rdd.number_of_partitions,
+                str(rdd.storage_level), name, line=line, created_ms=now_ms,
             )  # fmt: skip
             self.stores[rdd.rdd_id], self.has_had_stores = Store(entry), True
             self.emit(events.StoreCreated(rdd.rdd_id, entry.kind))
@@ -129,7 +131,6 @@ class Storage:
         self.emit(events.StoreDropped(rdd, "unpersist"))
 
     def lose_executor(self, lost: int) -> None:
-        self.emit(events.ExecutorLost(lost))
         for rdd, store in self.stores.items():
             for partition in [partition for partition, executor in holders(store) if executor == lost]:
                 self.emit(events.BlockRemoved((rdd, partition), lost, "executor lost"))

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from simulator.real import log_events as log
 from simulator.real.log_files import OnRead, log_lines
 from simulator.real.log_queries import Execution, TextBudget
 from simulator.real.log_storage import Storage
-from simulator.trace.events import Event
+from simulator.trace.events import Event, ExecutorLost
 from simulator.trace.model import Error, Executor, Job, Notice, RddInfo, Run, Stage, Step, Task
 
 NO_BLOCK_UPDATES = (
@@ -57,6 +58,8 @@ class Replay:
         self.executions: dict[int, Execution] = {}
         self.jobs: dict[int, tuple[Job, Step]] = {}  # Those that are running.
         self.stages: dict[int, RunningStage] = {}
+        self.totals: dict[int, int] = {}  # By accumulator.
+        self.map_outputs: Counter[int] = Counter()  # By executor.
         self.shuffled_by: dict[int, int] = {}  # A map stage's last RDD -> the job that ran it.
 
     def apply(self, event: object) -> None:
@@ -76,7 +79,7 @@ class Replay:
                 running.stage.tasks.sort(key=lambda task: task.start_ms)
                 running.stage.failure = info.failure_reason and first_line(info.failure_reason)
                 if running.execution:
-                    running.execution.note_metrics(info.accumulables, info.stage_id)
+                    running.execution.note_metrics(info.accumulables, info.stage_id, self.totals)
             case log.SQLExecutionStart():
                 root = (
                     None if event.root_execution_id is None else self.executions.get(event.root_execution_id)
@@ -109,8 +112,10 @@ class Replay:
                 self.executor(manager.executor_id).memory = memory
             case log.ExecutorRemoved(name, timestamp) if self.run.ended == "running":
                 self.advance(timestamp)
-                self.between_jobs(f"executor {self.executor(name).id} removed")
-                self.storage.lose_executor(self.executor(name).id)
+                lost = self.executor(name).id
+                self.between_jobs(f"executor {lost} removed")
+                self.emit(ExecutorLost(lost, self.map_outputs.pop(lost, 0)))
+                self.storage.lose_executor(lost)
 
     def finish(self) -> Run:
         for execution in self.executions.values():
@@ -237,6 +242,7 @@ class Replay:
         end_ms = max(start_ms, self.advance(info.finish_time))
         partition = info.index if info.partition_id < 0 else info.partition_id
         hit = self.storage.task_read(running.caches, partition, executor.id, running.stage.id, running.began)
+        self.map_outputs[executor.id] += event.task_type == "ShuffleMapTask"
         running.stage.tasks.append(
             Task(
                 partition,

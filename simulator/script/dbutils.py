@@ -1,4 +1,4 @@
-"""The parts of Databricks' `dbutils` that jobs use most. `fs` sees files as Spark does, so it changes none."""
+"""The parts of Databricks' `dbutils` that jobs use most. `fs` sees the files as Spark does: in a dry run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
