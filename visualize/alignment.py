@@ -1,7 +1,7 @@
 """Pairs the steps of the runs in a trace, so that the sides move together."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import groupby, zip_longest
@@ -11,6 +11,9 @@ from simulator.trace.model import Run, Step, Trace
 from visualize.history import History, stages_of
 from visualize.operators import operator_names
 from visualize.scene import Scene
+from visualize.styles import DIFFERENT_STEP, FAILED_STEP, SAME_STEP, Mark
+
+PASSES_SHOWN = 2  # Of a loop. The first often fills a cache, and the second shows how the rest will go.
 
 
 class Moment(NamedTuple):
@@ -57,6 +60,20 @@ class Alignment:
     @cached_property
     def differences(self) -> list[int]:
         return [at for at in self.active if len({outline(scene.step) for scene in self.scenes(at)}) > 1]
+
+    @cached_property
+    def marks(self) -> dict[int, Mark]:
+        """The sign of each active position."""
+        marks = dict.fromkeys(self.active, SAME_STEP) | dict.fromkeys(self.differences, DIFFERENT_STEP)
+        return marks | {at: FAILED_STEP for at in marks if any(step.error for step in self.steps(at))}
+
+    def fold_all(self) -> None:
+        """Does now what a jump to the last step would otherwise wait for."""
+        if self.marks:
+            for history in self.histories:
+                history.blocks_before(end := len(history.run.steps))
+                history.executors_before(end)
+                history.frame_uses_before(end)
 
     def position_of(self, line: int, side: int = 0) -> int | None:
         """The first action on this line, or else the statement that holds it."""
@@ -118,6 +135,18 @@ def _labels(runs: list[Run]) -> list[str]:
         if len(set(labels)) == len(runs):
             return labels
     return [f"{run.script} ({number})" for number, run in enumerate(runs, 1)]
+
+
+def worth_showing(alignment: Alignment, positions: Iterable[int]) -> Iterator[tuple[int, bool]]:
+    """Each position, and whether it is one of a loop's first passes, or has news of its own."""
+    passes: Counter[Hashable] = Counter()
+    notices: set[str] = set()
+    for position in positions:
+        steps = alignment.steps(position)
+        passes[place := tuple((step.statement, step.line, step.action) for step in steps)] += 1
+        news = {notice.message for step in steps for notice in step.notices} - notices
+        notices |= news
+        yield position, passes[place] <= PASSES_SHOWN or bool(news) or any(step.error for step in steps)
 
 
 def is_quiet(step: Step) -> bool:

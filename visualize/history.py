@@ -83,6 +83,9 @@ class Blocks:
     def at(self, executor: int, place: Place) -> dict[BlockId, int]:
         return self.held.setdefault((executor, place), {})
 
+    def count(self, executor: int) -> int:
+        return len(self.at(executor, "memory").keys() | self.at(executor, "disk").keys())
+
     def after(self, happened: list[Event]) -> Blocks:
         if not happened:
             return self
@@ -187,12 +190,6 @@ class History:
                     break
                 used = frame.id
         return used
-
-    def fold_all(self) -> None:
-        """Does now what a jump to the last step would otherwise wait for."""
-        self.blocks_before(len(self.run.steps))
-        self.executors_before(len(self.run.steps))
-        self.frame_uses_before(len(self.run.steps))
 
     @cached_property
     def stores(self) -> dict[int, StorageEntry]:

@@ -86,3 +86,43 @@ def reasons(scenes: Sequence[Scene]) -> list[Text]:
         for text in texts
         if text.plain not in shared
     ]
+
+
+def why(scenes: Sequence[Scene], beat: int | None) -> list[Text]:
+    """What the panel under the two sides says: the event that just happened, or the step's reasons."""
+    if beat is not None:
+        return [
+            line(
+                (f"{scene.history.label}: ", styles.STRONG),
+                story(scene.beats[beat - 1], scene.history)
+                if beat <= len(scene.beats)
+                else ("no more events in this step.", styles.FAINT),
+            )
+            for scene in scenes
+        ]
+    if said := reasons(scenes):
+        return said
+    if any(scene.step.jobs or scene.step.error or scene.step.events for scene in scenes):
+        return [line((f"{scene.history.label}: ", styles.STRONG), _in_brief(scene)) for scene in scenes]
+    return [line("No job ran. A transformation only adds to a plan, until an action asks for its rows.")]
+
+
+def _in_brief(scene: Scene) -> str:
+    step = scene.step
+    if step.error:
+        return f"failed with {step.error.condition or step.error.type}. The Output tab has more."
+    if step.jobs:
+        return work_done([scene]) + "."
+    return " ".join(["No job ran.", *(story(event, scene.history) for event in step.events[-1:])])
+
+
+def work_done(scenes: Sequence[Scene]) -> str:
+    """Over several steps of one run."""
+    total = scenes[0].history.total(stage for scene in scenes for stage in scene.stages)
+    figures = [
+        counted(sum(len(scene.step.jobs) for scene in scenes), "job"),
+        counted(total.tasks, "task"),
+        f"{counted(total.source_rows, 'source row')} read",
+        f"{counted(total.write_records, 'row')} shuffled",
+    ]
+    return ", ".join(figures)

@@ -1,7 +1,6 @@
 """The printed replay, for `run` and `compare`."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
@@ -11,9 +10,8 @@ from rich.text import Text
 
 from simulator.trace.model import Job, Trace
 from visualize import narration
-from visualize.alignment import Alignment, work_outline
+from visualize.alignment import Alignment, work_outline, worth_showing
 from visualize.drawing import Drawing
-from visualize.history import stages_of
 from visualize.operators import operators
 from visualize.scene import Look, Scene
 from visualize.styles import BAD, FAINT, STAGE, STRONG
@@ -22,7 +20,6 @@ from visualize.text import beside, counted, flow, line, rule, wrap
 
 NARROWEST_SIDE = 38
 WIDEST_REPORT = 160
-PASSES_SHOWN = 2  # Of a loop. The first often fills a cache, and the second shows how the rest will go.
 MOST_OUTPUT = 30  # Lines for each step of a comparison.
 MOST_JOBS = 6
 
@@ -170,27 +167,8 @@ class _Report:
         self._output(["".join(scene.step.stdout for scene in scenes) for scenes in sides])
         drawings = [Drawing(self._column()) for _ in sides]
         for drawing, scenes in zip(drawings, sides, strict=True):
-            total = scenes[0].history.total(stage for scene in scenes for stage in stages_of(scene.step))
-            figures = [
-                counted(sum(len(scene.step.jobs) for scene in scenes), "job"),
-                counted(total.tasks, "task"),
-                f"{counted(total.source_rows, 'source row')} read",
-                f"{counted(total.write_records, 'row')} shuffled",
-            ]
-            drawing.paragraph(", ".join(figures))
+            drawing.paragraph(narration.work_done(scenes))
         self._sides(drawings)
-
-
-def worth_showing(alignment: Alignment, positions: Iterable[int]) -> Iterator[tuple[int, bool]]:
-    """Each position, and whether it is one of a loop's first passes, or has news of its own."""
-    passes: Counter[Hashable] = Counter()
-    notices: set[str] = set()
-    for position in positions:
-        steps = alignment.steps(position)
-        passes[place := tuple((step.statement, step.line, step.action) for step in steps)] += 1
-        news = {notice.message for step in steps for notice in step.notices} - notices
-        notices |= news
-        yield position, passes[place] <= PASSES_SHOWN or bool(news) or any(step.error for step in steps)
 
 
 def _job_lines(job: Job, width: int) -> list[Text]:

@@ -33,6 +33,10 @@ CHECKPOINT = Mark("◆", "magenta")
 SNAPSHOT = Mark("◉", "cyan")
 FOLDED = Mark("▸", FAINT)
 
+SAME_STEP = Mark("○", FAINT)
+DIFFERENT_STEP = Mark("●", WARNING)
+FAILED_STEP = Mark("✗", BAD)
+
 STORES: dict[StoreKind, Mark] = {
     "cache": CACHE,
     "rdd cache": CACHE,

@@ -12,7 +12,8 @@ def cluster_drawing(scene: Scene, look: Look) -> Drawing:
     """An empty drawing for a view of the cluster, which the real serverless product does not give."""
     drawing = Drawing(look.width)
     if scene.run.mode == "serverless":
-        drawing.paragraph("cachelab's model: real serverless shows only a query profile.", f"italic {FAINT}")
+        note = "This is cachelab's model: real serverless shows only a query profile."
+        drawing.add(note if len(note) <= look.width else "Real serverless: query profile only", style=FAINT)
     return drawing
 
 

@@ -55,7 +55,7 @@ def _row(executor: Executor, work: Work, scene: Scene) -> Row:
     history = scene.history
     cells = [
         str(executor.id),
-        f"{len(memory.keys() | disk.keys()):,}",
+        f"{scene.blocks.count(executor.id):,}",
         history.size(sum(memory.values())),
         history.size(sum(disk.values())),
         str(executor.cores),

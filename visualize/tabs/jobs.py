@@ -8,7 +8,7 @@ from visualize.rails import draw_graph
 from visualize.scene import Look, Scene
 from visualize.styles import BAD, FAINT
 from visualize.tabs.common import MOST_ROWS, cluster_drawing, explain_absence, in_full
-from visualize.text import counted, line
+from visualize.text import Part, counted, line
 
 _COLUMNS = [
     Column("Job\nId"),
@@ -60,7 +60,7 @@ def _row(job: Job, scene: Scene) -> Row:
         sum(stage.task_count for stage in ran),
         sum(stage.task_count for stage in skipped),
     )
-    cells = [
+    cells: list[Part] = [
         line(str(job.id), " ✗" * job.failed),
         job.description,
         history.duration(job.start_ms),

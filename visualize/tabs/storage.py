@@ -10,7 +10,7 @@ from simulator.trace import events
 from simulator.trace.model import BlockState, StorageEntry
 from visualize import styles
 from visualize.drawing import Column, Drawing, Row
-from visualize.narration import story
+from visualize.narration import notice_line, story
 from visualize.scene import Look, Scene
 from visualize.styles import BLOCKS, FAINT, STORES
 from visualize.tabs.common import cluster_drawing
@@ -43,7 +43,10 @@ _KINDS = {
 def draw(scene: Scene, look: Look) -> Drawing:
     drawing = cluster_drawing(scene, look)
     entries = scene.storage[-MOST_STORES:]
-    if not entries:
+    for notice in scene.run.notices:
+        if "logBlockUpdates" in notice.message:  # A real log that does not say what was stored.
+            drawing.lines += wrap(notice_line(notice), look.width)
+    if not entries and not (scene.run.measured and drawing.lines):
         drawing.gap()
         drawing.paragraph("Nothing is stored.", FAINT)
     if with_blocks := [entry for entry in entries if entry.blocks]:

@@ -1,0 +1,86 @@
+"""The list of lessons, with the script of the one that is highlighted."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Footer, Label, OptionList
+from textual.widgets.option_list import Option
+
+from visualize.drawing import Drawing
+from visualize.listing import Listing
+from visualize.text import line, split_lines
+from visualize.widgets.pane import Pane
+
+
+class Lesson(Protocol):
+    name: str
+    chapter: str
+    path: Path
+
+    @property
+    def title(self) -> str: ...
+
+
+class Lessons(ModalScreen[str | None]):
+    """Answers with the name of the lesson to open."""
+
+    DEFAULT_CSS = """
+    Lessons {
+        background: $background;
+        & > Label { width: 100%; padding: 0 1; background: $panel; }
+        OptionList, OptionList:focus {
+            width: 1fr; height: 100%; max-height: 100%; border: round $primary; background: $background;
+            background-tint: transparent; scrollbar-size: 1 1; text-wrap: nowrap; text-overflow: ellipsis;
+        }
+        Pane { width: 1fr; height: 100%; overflow-x: hidden; }
+        &.-narrow Pane { display: none; }
+    }
+    """
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar = [Binding("escape", "dismiss", "back"), Binding("q", "app.quit", "quit")]
+
+    def __init__(self, lessons: Sequence[Lesson]) -> None:
+        super().__init__()
+        self.lessons = {lesson.name: lesson for lesson in lessons}
+
+    def compose(self) -> ComposeResult:
+        yield Label("[b]cachelab[/]  See why Spark ran your DataFrame again")
+        options: list[Option] = []
+        widest = max(map(len, self.lessons), default=0)
+        for chapter, lessons in groupby(self.lessons.values(), lambda lesson: lesson.chapter):
+            heading = Content.styled("\n" * bool(options) + chapter.capitalize(), "bold $secondary")
+            options.append(Option(heading, disabled=True))
+            for lesson in lessons:
+                label = Content.assemble((f" {lesson.name:<{widest}}  ", "bold"), lesson.title)
+                options.append(Option(label, lesson.name))
+        choices = OptionList(*options)
+        choices.border_title, choices.border_subtitle = "Lessons", "enter open"
+        yield Horizontal(choices, Pane())
+        yield Footer(compact=True)
+
+    @on(OptionList.OptionHighlighted)
+    def _preview(self, message: OptionList.OptionHighlighted) -> None:
+        if lesson := self.lessons.get(message.option_id or ""):
+            pane = self.query_one(Pane)
+            pane.entitle(line(lesson.name))
+            pane.show(partial(_script, Listing(split_lines(lesson.path.read_text(encoding="utf-8")))))
+
+    @on(OptionList.OptionSelected)
+    def _open(self, message: OptionList.OptionSelected) -> None:
+        self.dismiss(message.option_id)
+
+
+def _script(listing: Listing, width: int) -> Drawing:
+    drawing = Drawing(width)
+    for number in range(1, listing.length + 1):
+        drawing.add(" ", listing.line(number))
+    return drawing
