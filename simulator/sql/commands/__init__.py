@@ -1,0 +1,1 @@
+"""What each command does. `spark.catalog` and `spark.conf` call the same functions."""

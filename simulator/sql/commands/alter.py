@@ -1,0 +1,95 @@
+"""ALTER TABLE. No file is rewritten: old files simply lack a new column."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from simulator.catalog.catalog import Table
+from simulator.catalog.delta_writing import change_schema, renamed
+from simulator.catalog.reading import check_distinct_names
+from simulator.catalog.writing import table_exists_error
+from simulator.errors import AnalysisException
+from simulator.plan.types import StructField, StructType
+from simulator.sql.commands.tables import check_properties, column_named, stored_column, unsupported
+from simulator.sql.names import Name
+
+if TYPE_CHECKING:
+    from simulator.execution.session import Session
+
+
+def _alterable(session: Session, parts: Name, needs_delta: str | None = None) -> Table:
+    table = session.catalog.table(parts)
+    if table.kind in ("materialized view", "streaming table"):
+        from simulator.pipelines.refusals import invalid_alter
+
+        raise invalid_alter(table.kind)
+    if needs_delta and not table.log:
+        raise unsupported(table.name, needs_delta)
+    return table
+
+
+def _set_columns(session: Session, table: Table, columns: list[StructField], operation: str) -> None:
+    check_distinct_names([column.name for column in columns])
+    change_schema(session, table, StructType(columns), operation)
+
+
+def add_columns(session: Session, parts: Name, columns: Sequence[StructField]) -> None:
+    table = _alterable(session, parts)
+    if not all(column.nullable for column in columns):
+        raise AnalysisException(
+            None, "A new column cannot be NOT NULL: the rows that exist have no value for it."
+        )
+    _set_columns(session, table, [*table.schema.fields, *map(stored_column, columns)], "ADD COLUMNS")
+
+
+def drop_columns(session: Session, parts: Name, columns: Sequence[str], if_exists: bool) -> None:
+    table = _alterable(session, parts, "DROP COLUMN")
+    dropped = {(name if if_exists else column_named(table, name).name).lower() for name in columns}
+    kept = [column for column in table.schema.fields if column.name.lower() not in dropped]
+    if dropped & {name.lower() for name in table.partition_by} or not kept:
+        message = "Neither a partition column nor a table's last column can be dropped."
+        raise AnalysisException("DELTA_UNSUPPORTED_DROP_PARTITION_COLUMN", message, sqlstate="0AKDC")
+    _set_columns(session, table, kept, "DROP COLUMNS")
+
+
+def rename_column(session: Session, parts: Name, old: str, new: str) -> None:
+    table = _alterable(session, parts, "RENAME COLUMN")
+    target = column_named(table, old)
+    columns = [renamed(column, new) if column == target else column for column in table.schema.fields]
+    _set_columns(session, table, columns, "RENAME COLUMN")
+
+
+def rename(session: Session, parts: Name, to: Name) -> None:
+    table, catalog = _alterable(session, parts), session.app.catalog
+    if len(table.name) < 3:
+        raise unsupported(table.name, "RENAME TO")
+    name = session.catalog.qualify(to) if len(to) > 1 else (*table.name[:-1], to[0].lower())
+    catalog.check_schema(name[:-1])
+    if session.catalog.find(name):
+        raise table_exists_error(name)
+    plan = session.catalog.lookup_relation(parts)
+    session.compute.on_drop(plan, is_view=False)
+    session.catalog.rename(table, name)
+
+
+def set_properties(session: Session, parts: Name, properties: Mapping[str, str]) -> None:
+    check_properties(properties)
+    table = _alterable(session, parts)
+    _commit_properties(session, table, table.properties | dict(properties), "SET TBLPROPERTIES")
+
+
+def unset_properties(session: Session, parts: Name, keys: Sequence[str]) -> None:
+    table = _alterable(session, parts)
+    kept = {key: value for key, value in table.properties.items() if key not in keys}
+    _commit_properties(session, table, kept, "UNSET TBLPROPERTIES")
+
+
+def comment(session: Session, parts: Name, text: str | None) -> None:
+    table = session.catalog.table(parts)
+    table.comment = text
+    _commit_properties(session, table, table.properties, "SET TBLPROPERTIES")
+
+
+def _commit_properties(session: Session, table: Table, properties: dict[str, str], operation: str) -> None:
+    table.properties = properties
+    if table.log:  # It changes no row, but it is a version.
+        table.log.commit(operation, session.app.clock.wall_time())

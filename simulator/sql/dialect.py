@@ -1,0 +1,334 @@
+"""Spark's grammar for queries and expressions, as a sqlglot dialect.
+
+sqlglot is made to translate between databases, so it accepts all their syntax and renames functions. Here a
+call stays as written, and only Spark's keywords are keywords: the rest is a syntax error, as in Spark.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any, ClassVar, NoReturn
+
+from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect
+from sqlglot.parser import Parser
+from sqlglot.tokens import Token, Tokenizer, TokenType
+
+from simulator.errors import AnalysisException, NotSimulated
+from simulator.sql.ddl import TypeReader
+from simulator.sql.names import invalid_identifier, syntax_error
+
+# Any other word is a plain name to the tokenizer. Commands match theirs by text.
+_KEYWORDS = """
+    /*+,==,::,||,|>,>=,<=,<>,!=,<=>,->,=>,ALL,AND,ANTI,ASC,AS,BETWEEN,CASE,CLUSTER BY,COLLATE,CROSS,CUBE,DESC,
+    DISTINCT,DISTRIBUTE BY,DIV,ELSE,END,ESCAPE,EXCEPT,EXISTS,FALSE,FILTER,FOR,FROM,FULL,GROUP BY,GROUPING SETS,
+    HAVING,ILIKE,IN,INNER,INTERSECT,IS,JOIN,LATERAL,LEFT,LIKE,LIMIT,NATURAL,NOT,NULL,OFFSET,ON,OR,
+    ORDER BY,OUTER,OVER,PARTITION BY,PERCENT,PIVOT,QUALIFY,RANGE,RECURSIVE,REGEXP,RIGHT,RLIKE,ROLLUP,ROWS,
+    SELECT,SEMI,SORT BY,TABLE,TABLESAMPLE,THEN,TRUE,UNION,UNPIVOT,USING,VALUES,VIEW,WHEN,WHERE,WINDOW,WITH
+"""
+NUMBER = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+)(E[+-]?[0-9]+)?(L|S|Y|D|F|BD)?", re.IGNORECASE)
+INTERVAL_UNIT = r"(year|month|week|day|hour|minute|second|millisecond|microsecond)s?"
+_TYPED_LITERALS = ("DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "TIME")
+_STRINGS = (TokenType.STRING, TokenType.RAW_STRING)
+# Calls that may have words between their arguments, such as position('a' IN name).
+_ARGUMENT_WORDS = {
+    "EXTRACT": ("FROM",),
+    "OVERLAY": ("PLACING", "FROM", "FOR"),
+    "POSITION": ("IN",),
+    "SUBSTR": ("FROM", "FOR"),
+    "SUBSTRING": ("FROM", "FOR"),
+}
+
+
+class Node(exp.Expression):
+    """Syntax for which sqlglot has no node that keeps what Spark needs. `this` says which."""
+
+    arg_types: ClassVar = {"this": True, "expressions": False, "detail": False}
+
+
+def node(kind: str, *operands: exp.Expr | None, detail: object = None) -> Node:
+    return Node(this=kind, expressions=list(operands), detail=detail)
+
+
+def call(name: str, *args: exp.Expr | None) -> exp.Anonymous:
+    return exp.Anonymous(this=name, expressions=list(args))
+
+
+class SparkSqlTokenizer(Tokenizer):
+    KEYWORDS: ClassVar = {word: Tokenizer.KEYWORDS[word] for word in map(str.strip, _KEYWORDS.split(","))} | {
+        "MINUS": TokenType.EXCEPT,
+        "STREAM": TokenType.STREAM,
+    }
+    COMMENTS: ClassVar = ["--", ("/*", "*/")]
+    IDENTIFIERS: ClassVar = ["`"]
+    QUOTES: ClassVar = ["'", '"']
+    HEX_STRINGS: ClassVar = [("X'", "'"), ("x'", "'")]
+    RAW_STRINGS: ClassVar = [(prefix + quote, quote) for quote in "'\"" for prefix in "rR"]
+    STRING_ESCAPES: ClassVar = ["\\", "'", '"']
+    STRING_ESCAPES_ALLOWED_IN_RAW_STRINGS = False
+    NUMERIC_ESCAPES: ClassVar = {"u": (16, 4, 4, 0xFFFF), "U": (16, 8, 8, 0x10FFFF), "0": (8, 3, 3, 0x7F)}
+    DROP_UNKNOWN_ESCAPES = True
+    LONE_SURROGATE_REPLACEMENT = "?"
+
+
+class SparkSqlParser(Parser):
+    FUNCTIONS: ClassVar = {}
+    FUNCTION_PARSERS: ClassVar = {
+        "CAST": lambda self: self._parse_spark_cast("cast"),
+        "TRY_CAST": lambda self: self._parse_spark_cast("try_cast"),
+        "TRIM": lambda self: self._parse_spark_trim(),
+        **dict.fromkeys(_ARGUMENT_WORDS, lambda self: self._parse_worded_call()),
+    }
+    NO_PAREN_FUNCTION_PARSERS: ClassVar = {"CASE": lambda self: self._parse_case()}
+    FUNC_TOKENS: ClassVar = Parser.FUNC_TOKENS | {TokenType.STREAM, TokenType.RANGE, TokenType.NULL}
+    COLUMN_OPERATORS: ClassVar = {
+        TokenType.DOT: None,
+        TokenType.DCOLON: lambda _, this, to: node("cast", this, to),
+    }
+    UNARY_PARSERS: ClassVar = {
+        **Parser.UNARY_PARSERS,
+        TokenType.PLUS: lambda self: call("positive", self.required(self._parse_unary())),
+    }
+    TERM: ClassVar = {**Parser.TERM, TokenType.DPIPE: exp.DPipe}
+    PLACEHOLDER_PARSERS: ClassVar = {}
+    BRACKETS: ClassVar = frozenset([TokenType.L_BRACKET])
+    ARRAY_CONSTRUCTORS: ClassVar = {}
+    SUPPORTS_TABLE_QUERY = True
+
+    def raise_error(self, message: str, token: Token | None = None) -> None:  # type: ignore[override]
+        # sqlglot reports a missing operand at whatever token it has reached, which is where Spark does.
+        super().raise_error(self._curr.text if self._curr else "")
+
+    def fail(self) -> NoReturn:
+        raise syntax_error(self._curr.text if self._curr else "", self.sql)
+
+    def required[T](self, parsed: T | None) -> T:
+        if parsed is None:
+            self.fail()
+        return parsed
+
+    def _parse_csv[T](
+        self, parse_method: Callable[[], T | None], sep: TokenType = TokenType.COMMA
+    ) -> list[T]:
+        """Unlike sqlglot, allows no empty item, and so no trailing comma."""
+        first = parse_method()
+        items = [] if first is None else [first]
+        while items and self._match(sep):
+            item = parse_method()
+            if item is None:
+                self.raise_error("")
+            else:
+                items.append(item)
+        return items
+
+    def _parse_statement(self) -> exp.Expr | None:
+        return self._parse_query_modifiers(self._parse_select(nested=True, parse_subquery_alias=False))
+
+    def _parse_projections(self) -> tuple[list[exp.Expr], None]:
+        columns = [self.required(self._parse_expression())]
+        while self._match(TokenType.COMMA):
+            if self._curr.token_type == TokenType.FROM and self._next.token_type == TokenType.VAR:
+                message = "There is a comma just before FROM."
+                raise AnalysisException("TRAILING_COMMA_IN_SELECT", message, sqlstate="42601")
+            columns.append(self.required(self._parse_expression()))
+        return columns, None
+
+    def _parse_bitwise(self, level: int = 0) -> exp.Expr | None:
+        """In Spark `|` binds more loosely than `^`, then `&`, then the shifts. To sqlglot they are alike."""
+        levels = (("|",), ("^",), ("&",), ("<<", ">>>", ">>"))
+        if level == len(levels):
+            return self._parse_term()
+        this = self._parse_bitwise(level + 1)
+        while this and (sign := next((s for s in levels[level] if self._match_text_seq(*s)), None)):
+            this = call(sign, this, self.required(self._parse_bitwise(level + 1)))
+        return this
+
+    def _parse_type(
+        self, parse_interval: bool = True, fallback_to_identifier: bool = False
+    ) -> exp.Expr | None:
+        literal = self._parse_spark_literal()
+        return self._parse_column_ops(literal) if literal else self._parse_column()
+
+    def _parse_atom(self) -> exp.Expr | None:
+        return None  # sqlglot's short cut, which would read 10L as a name.
+
+    def _parse_spark_literal(self) -> exp.Expr | None:
+        token = self._curr
+        if token.token_type == TokenType.PLACEHOLDER:
+            self._advance()
+            return node("parameter", detail=token.text)
+        if token.token_type in _STRINGS:
+            return exp.Literal.string(self.string())
+        point = "." * (token.token_type == TokenType.DOT)
+        digits = self._next if point else token
+        if digits.token_type in (TokenType.NUMBER, TokenType.VAR) and NUMBER.fullmatch(point + digits.text):
+            self._advance(1 + len(point))
+            return node("number", detail=point + digits.text)
+        if token.token_type != TokenType.VAR:
+            return None
+        if token.text.upper() in _TYPED_LITERALS and self._next.token_type in _STRINGS:
+            self._advance()
+            return node("typed literal", detail=(token.text.upper(), self.string()))
+        return self._parse_spark_interval() if token.text.upper() == "INTERVAL" else None
+
+    def string(self) -> str:
+        """Adjacent strings are one."""
+        parts = []
+        while self._match_set(_STRINGS):
+            parts.append(self._prev.text)
+        return "".join(parts) if parts else self.fail()
+
+    def _parse_spark_interval(self) -> exp.Expr | None:
+        """INTERVAL 1 DAY 2 HOURS, INTERVAL '1 day' or INTERVAL '1 02' DAY TO HOUR"""
+        start = self._index
+        self._advance()
+        terms: list[tuple[str, str | None, str | None]] = []
+        while True:
+            before = self._index
+            negative = self._match_set((TokenType.DASH, TokenType.PLUS)) and self._prev.text == "-"
+            if not self._match_set((TokenType.NUMBER, TokenType.STRING)):
+                break
+            value = self._prev
+            unit = self._parse_interval_unit()
+            if not unit and (terms or value.token_type == TokenType.NUMBER):
+                break
+            end = self.required(self._parse_interval_unit()) if unit and self._match_text_seq("TO") else None
+            terms.append((f"{'-' * negative}{value.text.strip()}".removeprefix("--"), unit, end))
+        self._retreat(before if terms else start)
+        return node("interval", detail=tuple(terms)) if terms else None
+
+    def _parse_interval_unit(self) -> str | None:
+        unit = self._curr.token_type == TokenType.VAR and re.fullmatch(INTERVAL_UNIT, self._curr.text.lower())
+        if not unit:
+            return None
+        self._advance()
+        return unit[1].upper()
+
+    def _parse_types(self, *_: Any, **__: Any) -> None:
+        return None  # Where Spark expects a type, `data_type` is called.
+
+    def data_type(self) -> Node:
+        reader = TypeReader(self.sql, self.required(self._curr or None).start)
+        data_type = reader.data_type()
+        while self._curr and self._curr.start < reader.position:
+            self._advance()
+        return node("type", detail=data_type)
+
+    def _parse_dcolon(self) -> exp.Expr:
+        return self.data_type()
+
+    def _parse_spark_cast(self, kind: str) -> exp.Expr:
+        value = self.required(self._parse_disjunction())
+        if not self._match(TokenType.ALIAS):
+            self.fail()
+        return self._closed(node(kind, value, self.data_type()))
+
+    def _closed(self, parsed: exp.Expr) -> exp.Expr:
+        """sqlglot takes the bracket after a special call, and would not miss it."""
+        return parsed if self._curr.token_type == TokenType.R_PAREN else self.fail()
+
+    def _parse_worded_call(self) -> exp.Expr:
+        name = self._tokens[self._index - 2].text.lower()
+        args = [self.required(self._parse_bitwise())]
+        words = [word for word in _ARGUMENT_WORDS[name.upper()] if self._parse_argument(word, args)]
+        while not words and self._match(TokenType.COMMA):
+            args.append(self.required(self._parse_disjunction()))
+        if words and name == "extract":
+            args[0] = exp.Literal.string(args[0].name)
+        if words:
+            name = {"position": "locate", "substr": "substring"}.get(name, name)
+        return self._closed(call(name, *args))
+
+    def _parse_argument(self, word: str, args: list[exp.Expr]) -> bool:
+        found = self._match_text_seq(word)
+        if found:
+            args.append(self.required(self._parse_bitwise()))
+        return found
+
+    def _parse_spark_trim(self) -> exp.Expr:
+        sides = {"BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
+        name = sides[self._prev.text.upper()] if self._match_texts(sides) else "trim"
+        args = self._parse_csv(self._parse_disjunction)
+        self._parse_argument("FROM", args)
+        return self._closed(call(name, *args))
+
+    def _parse_escape(self, this: exp.Expr | None) -> exp.Expr | None:
+        return (
+            node("escape", this, exp.Literal.string(self.string())) if self._match(TokenType.ESCAPE) else this
+        )
+
+    def _negate_range(self, this: exp.Expr | None = None) -> exp.Expr | None:
+        return node("not", this)
+
+    def _replace_lambda(self, node: exp.Expr | None, expressions: list[exp.Expr]) -> exp.Expr | None:
+        return node  # The analyzer tells a lambda's variables from columns.
+
+    def _identifier_expression(
+        self, token: Token | None = None, quoted: bool | None = None
+    ) -> exp.Identifier:
+        if (token or self._prev).token_type in (*_STRINGS, TokenType.NUMBER):
+            self._advance(-1)
+            self.fail()
+        return super()._identifier_expression(token, quoted)
+
+    def _parse_function_parameter(self) -> exp.Expr | None:
+        return self._parse_id_var()
+
+    def _parse_cluster(self) -> exp.Cluster:
+        self._match(TokenType.CLUSTER_BY)
+        return exp.Cluster(expressions=self._parse_csv(self._parse_disjunction))
+
+    def _parse_join(self, *args: Any, **kwargs: Any) -> exp.Join | None:
+        cross = self._curr.token_type == TokenType.CROSS
+        join = super()._parse_join(*args, **kwargs)
+        if join and join.kind == "CROSS" and not cross:
+            join.set("kind", None)  # To Spark, JOIN with no ON is still an inner join.
+        return join
+
+    def _parse_stream(self) -> exp.Stream | None:
+        if self._curr.token_type != TokenType.STREAM or self._next.token_type != TokenType.L_PAREN:
+            return super()._parse_stream()
+        self._advance()
+        table = self.required(self._parse_wrapped(self._parse_table))
+        table.set("alias", self._parse_table_alias())
+        return exp.Stream(this=table)
+
+    def _parse_pivot_aggregation(self) -> exp.Expr | None:
+        return self._parse_expression()
+
+    def _pivot_column_names(self, aggregations: list[exp.Expr]) -> list[str]:
+        return []  # The analyzer names them.
+
+    def _parse_pipe_syntax_query(self, query: exp.Query) -> NoReturn:
+        raise NotSimulated("SQL's pipe syntax (|>)")
+
+
+class SparkSql(Dialect):
+    """Not built on sqlglot's own Spark dialect, which is mostly the renaming and is slow to import."""
+
+    ALIAS_POST_TABLESAMPLE = True
+    IDENTIFIERS_CAN_START_WITH_DIGIT = True  # This also keeps 10L in one token.
+    INTERSECT_BINDS_TIGHTER_THAN_UNION_AND_EXCEPT = True
+    SUPPORTS_LIMIT_ALL = True
+    # A backslash stays before % and _, for LIKE to see.
+    UNESCAPED_SEQUENCES: ClassVar = {"\\0": "\0", "\\Z": "\x1a", "\\%": "\\%", "\\_": "\\_"} | {
+        f"\\{letter}": letter for letter in "afv"
+    }
+    Tokenizer = SparkSqlTokenizer
+    Parser = SparkSqlParser
+
+
+def tokenize(text: str) -> list[Token]:
+    """The tokens, with each parameter marker as one token whose text is its name or its position."""
+    tokens: list[Token] = []
+    positions = 0
+    for token in SparkSql().tokenize(text):
+        is_word = token.token_type not in (*_STRINGS, TokenType.IDENTIFIER) and token.text.isidentifier()
+        if token.token_type == TokenType.PLACEHOLDER:
+            token.text = str(positions)
+            positions += 1
+        elif token.token_type == TokenType.VAR and not token.text.isascii():
+            raise invalid_identifier(token.text)
+        elif is_word and tokens and tokens[-1].token_type == TokenType.COLON:
+            token.token_type, token.start = TokenType.PLACEHOLDER, tokens.pop().start
+        tokens.append(token)
+    return tokens
