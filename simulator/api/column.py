@@ -137,7 +137,9 @@ class Column:
 
     def substr(self, startPos: int | Column, length: int | Column) -> Column:
         if type(startPos) is not type(length):
-            raise PySparkTypeError("NOT_SAME_TYPE", "`startPos` and `length` must be two ints or two Columns.")
+            raise PySparkTypeError(
+                "NOT_SAME_TYPE", "`startPos` and `length` must be two ints or two Columns."
+            )
         expect(startPos, "startPos", Column, int)
         return call("substr", self, startPos, length)
 
@@ -182,7 +184,9 @@ class Column:
         from simulator.api.window import WindowSpec
 
         expect(window, "window", WindowSpec)
-        return Column(WindowExpression(self._expression, window._partition_by, window._order_by, window._frame))
+        return Column(
+            WindowExpression(self._expression, window._partition_by, window._order_by, window._frame)
+        )
 
     def transform(self, f: Callable[[Column], Column]) -> Column:
         return f(self)

@@ -1,11 +1,13 @@
 """Column names as the DataFrame API takes them, and what stands for a column until it is analyzed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import Any
 
 from simulator.errors import AnalysisException
 from simulator.plan.expressions import Attribute, Expression
+from simulator.plan.logical import Aggregate, LogicalPlan, Project
 from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedStar
 
 UNASSIGNED = -1  # One Column object may serve many queries, so its alias gets an id at each analysis.
@@ -38,6 +40,12 @@ class DeferredExpression(Expression, frozen=True):
         return f"'{self.name}({', '.join(map(str, self.args))})"
 
 
+class UnresolvedRegex(Expression, frozen=True):
+    """`colRegex`: a star over the columns whose names match."""
+
+    pattern: str
+
+
 def split_name(name: str) -> tuple[str, ...]:
     """A dot separates parts, except between backticks. Unlike in SQL, any other character is fine."""
     if "." not in name and "`" not in name:
@@ -61,3 +69,11 @@ def name_expression(name: str, plan_id: int | None = None) -> Expression:
 
 def quoted(*parts: str) -> str:
     return ".".join(f"`{part}`" for part in parts)
+
+
+def select(
+    columns: Iterable[Expression], child: LogicalPlan, keys: Iterable[Expression] | None = None
+) -> LogicalPlan:
+    """A projection, or with keys an aggregate, of columns that the analyzer has yet to name."""
+    unnamed: Any = tuple(columns)
+    return Project(unnamed, child) if keys is None else Aggregate(tuple(keys), unnamed, child)

@@ -1,0 +1,190 @@
+"""`groupBy` and its kin, and the `GroupedData` that they return."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby, product
+from typing import TYPE_CHECKING, Any
+
+from simulator.api.column import Column, call, expect, name_or_column, unpacked, value_or_column
+from simulator.api.dataframe_base import BaseDataFrame
+from simulator.errors import AnalysisException, NotSimulated, PySparkIndexError, UnsupportedOperationException
+from simulator.plan.analyzer import resolve_expression
+from simulator.plan.analyzer.names import name_expression, select
+from simulator.plan.analyzer.scope import Scope
+from simulator.plan.expressions import Expression, Literal, SortOrder
+from simulator.plan.logical import Deduplicate, LogicalPlan, Sort, limit
+from simulator.plan.types import NumericType
+from simulator.plan.unresolved import AnalysisBarrier, GroupingSets, Pivot, UnresolvedFunction
+
+if TYPE_CHECKING:
+    from simulator.api.dataframe import DataFrame
+
+type Keys = tuple[Expression, ...]
+
+
+class GroupingMethods(BaseDataFrame):
+    def groupBy(self, *cols: Any) -> GroupedData:
+        return GroupedData(self._frame, "groupBy", self._keys(cols))
+
+    groupby = groupBy
+
+    def rollup(self, *cols: Any) -> GroupedData:
+        keys = self._keys(cols)
+        return GroupedData(self._frame, "rollup", keys, [keys[:kept] for kept in range(len(keys), -1, -1)])
+
+    def cube(self, *cols: Any) -> GroupedData:
+        keys = self._keys(cols)
+        self._session.app.options.limits.check("plan_nodes", 2 ** len(keys))
+        return GroupedData(
+            self._frame, "cube", keys, [sum(kept, ()) for kept in product(*[((k,), ()) for k in keys])]
+        )
+
+    def groupingSets(self, groupingSets: Sequence[Sequence[Any]], *cols: Any) -> GroupedData:
+        return GroupedData(
+            self._frame, "groupingSets", self._keys(cols), [self._keys(s) for s in groupingSets]
+        )
+
+    def agg(self, *exprs: Any) -> DataFrame:
+        return GroupedData(self._frame, "agg", ()).agg(*exprs)
+
+    def _keys(self, cols: Sequence[Any]) -> Keys:
+        if any(isinstance(column, int) and column < 1 for column in unpacked(cols)):
+            raise PySparkIndexError("INDEX_NOT_POSITIVE", "Columns are counted from 1 here.")
+        return tuple(name_or_column(self._column(c - 1) if isinstance(c, int) else c) for c in unpacked(cols))
+
+
+def _numeric(function: str) -> Callable[..., DataFrame]:
+    def method(self: GroupedData, *cols: str) -> DataFrame:
+        for name in cols:
+            expect(name, "cols", str)
+        return self._aggregate(
+            lambda child: [UnresolvedFunction(function, (c,)) for c in self._numbers(cols, child)]
+        )
+
+    return method
+
+
+class GroupedData:
+    def __init__(
+        self, frame: DataFrame, operation: str, keys: Keys, sets: Sequence[Keys] | None = None
+    ) -> None:
+        self._frame, self._operation, self._keys, self._sets = frame, operation, keys, sets
+        self._pivot: tuple[Expression, Keys | None] | None = None
+
+    avg = mean = _numeric("avg")
+    max, min, sum = _numeric("max"), _numeric("min"), _numeric("sum")
+
+    def count(self) -> DataFrame:
+        return self.agg(call("count", 1).alias("count"))
+
+    def agg(self, *exprs: Any) -> DataFrame:
+        assert exprs, "agg needs at least one aggregate."
+        if len(exprs) == 1 and isinstance(exprs[0], dict):
+            names = list(exprs[0]) if self._frame._session.compute.remote else _in_jvm_order(list(exprs[0]))
+            exprs = tuple(call(_function_named(exprs[0][name]), self._frame._column(name)) for name in names)
+        assert all(isinstance(column, Column) for column in exprs), "Each aggregate must be a Column."
+        return self._aggregate(lambda _: [column._expression for column in exprs])
+
+    def _numbers(self, names: Sequence[str], child: LogicalPlan) -> Sequence[Expression]:
+        if not names:
+            return [column for column in child.output if isinstance(column.data_type, NumericType)]
+        for name in names:
+            data_type = resolve_expression(name_expression(name), child, self._frame._session).data_type
+            if not isinstance(data_type, NumericType):
+                message = f"This shortcut takes only numbers, and `{name}` is {data_type.sql}."
+                hint = "Use agg(F.max(...)) and the like, or cast the column."
+                raise AnalysisException("_LEGACY_ERROR_TEMP_1323", message, hint=hint)
+        return [name_expression(name) for name in names]
+
+    def _aggregate(self, aggregates_of: Callable[[LogicalPlan], Sequence[Expression]]) -> DataFrame:
+        def build(_: Scope, child: LogicalPlan) -> LogicalPlan:
+            aggregates = tuple(aggregates_of(self._frame._session.analyze(child)))
+            if self._pivot:
+                column, values = self._pivot
+                return Pivot(
+                    self._keys,
+                    column,
+                    self._values_of(column, child) if values is None else values,
+                    aggregates,
+                    child,
+                )
+            keys = self._keys if self._sets is None else (GroupingSets(tuple(self._sets)),)
+            return select([*self._keys, *aggregates], child, keys)
+
+        return self._frame._derive_from_schema(self._operation, build)
+
+    def pivot(self, pivot_col: Column | str, values: Sequence[Any] | None = None) -> GroupedData:
+        if self._pivot or self._sets is not None:
+            kind = "REPEATED_CLAUSE" if self._pivot else "UNSUPPORTED_FEATURE.PIVOT_AFTER_GROUP_BY"
+            raise UnsupportedOperationException(
+                kind, "pivot must come directly after groupBy, and only once."
+            )
+        column = name_or_column(pivot_col)
+        given = None if values is None else tuple(map(value_or_column, values))
+        if given is None and not self._frame._session.compute.remote:
+            given = self._values_of(column, self._frame._plan)
+        pivoted = GroupedData(self._frame, "pivot", self._keys)
+        pivoted._pivot = column, given
+        return pivoted
+
+    def _values_of(self, column: Expression, child: LogicalPlan) -> Keys:
+        """The new columns depend on the data, so a pivot with no list of values runs a query of its own."""
+        session = self._frame._session
+        most = int(session.conf.get("spark.sql.pivotMaxValues") or 10_000)
+        values = session.analyze(select([column], child))
+        distinct = limit(most + 1, Deduplicate(values.output, AnalysisBarrier(values)))
+        rows = self._frame._collect("pivot", Sort((SortOrder(values.output[0]),), True, distinct))
+        if len(rows) > most:
+            message = f"The pivot column has more than {most:,} values, and each would become a column."
+            raise AnalysisException("_LEGACY_ERROR_TEMP_1324", message, hint="Give pivot a list of values.")
+        return tuple(Literal(row[0], values.output[0].data_type) for row in rows)
+
+    def applyInPandas(self, func: Callable[..., Any], schema: Any) -> DataFrame:
+        from simulator.api.udf import apply_in_pandas
+
+        return apply_in_pandas(self._frame, [Column(key) for key in self._keys], func, schema)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(("apply", "cogroup", "transformWithState")):
+            raise NotSimulated(f"GroupedData.{name}")
+        raise AttributeError(
+            f"GroupedData has no attribute {name!r}. Aggregate first, with agg() or count()."
+        )
+
+    def __repr__(self) -> str:
+        return f"GroupedData[grouping expressions: [{', '.join(str(key).lstrip("'") for key in self._keys)}]]"
+
+
+def _function_named(name: str) -> str:
+    return {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}.get(name.lower(), name)
+
+
+def _in_jvm_order(names: list[str]) -> list[str]:
+    """Classic sends `agg({...})` through a Java HashMap, and past four entries a Scala one. Both reorder it."""
+
+    def hash_code(name: str) -> int:
+        return sum(ord(character) * 31**power for power, character in enumerate(reversed(name))) % 2**32
+
+    def scala_hash(name: str) -> int:
+        h = (hash_code(name) + ~(hash_code(name) << 9)) % 2**32
+        h ^= h >> 14
+        h = (h + (h << 4)) % 2**32
+        return h ^ h >> 10
+
+    def trie_order(group: list[str], shift: int) -> list[str]:
+        """Five bits of the hash pick a slot at each level. Names alone in theirs come first."""
+
+        def slot(name: str) -> int:
+            return scala_hash(name) >> shift & 31
+
+        if len(group) == 1 or shift > 32:
+            return group
+        slots = [list(sharing) for _, sharing in groupby(sorted(group, key=slot), slot)]
+        return [
+            name
+            for sharing in sorted(slots, key=lambda s: len(s) > 1)
+            for name in trie_order(sharing, shift + 5)
+        ]
+
+    if len(names) > 4:
+        return trie_order(names, 0)
+    return sorted(names, key=lambda name: (hash_code(name) ^ hash_code(name) >> 16) % 16)
