@@ -196,6 +196,11 @@ class History:
         """Every store that the run had, as it was last seen."""
         return {entry.rdd: entry for step in self.run.steps for entry in step.storage}
 
+    @cached_property
+    def first_failure(self) -> int:
+        """The index of the first step with an error that the script did not expect, or -1."""
+        return next((at for at, step in enumerate(self.run.steps) if step.error and not step.error.expected), -1)
+
     def store_name(self, rdd: int) -> str:
         """The variable that holds it, where there is one."""
         if (entry := self.stores.get(rdd)) is None:

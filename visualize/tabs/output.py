@@ -52,13 +52,10 @@ def failure(scene: Scene, error: Error, width: int) -> Drawing:
     drawing.paragraph(f"{error.type}: {message}" if error.condition else message, lead="  ")
     if error.hint:
         drawing.paragraph(error.hint, lead=("  Fix: ", f"bold {GOOD}"))
-    earlier = scene.run.steps[: scene.index]
     if error.expected:
         drawing.paragraph("The script expects this error.", FAINT, "  ")
     elif error.follows:
         drawing.paragraph(f"This only follows from the failure on line {error.follows}.", FAINT, "  ")
-    elif scene.index + 1 < len(scene.run.steps) and not any(
-        s.error and not s.error.expected for s in earlier
-    ):
+    elif not scene.run.measured and scene.index == scene.history.first_failure < len(scene.run.steps) - 1:
         drawing.paragraph("A real job would have stopped here.", FAINT, "  ")
     return drawing
