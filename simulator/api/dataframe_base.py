@@ -109,6 +109,6 @@ class BaseDataFrame:
     def __reduce__(self) -> NoReturn:
         raise PySparkPicklingError(
             None,
-            "A DataFrame lives on the driver, so it cannot be pickled or used inside a UDF or an RDD function.",
+            "A DataFrame lives on the driver, so it cannot be pickled into a UDF or an RDD function.",
             hint="Join with it, or collect it into a Python value first.",
         )

@@ -31,7 +31,7 @@ def _plan_of(other: BaseDataFrame) -> LogicalPlan:
 
 
 def _union(*inputs: LogicalPlan) -> Union:
-    """A union that is analyzed already, as on classic, is merged into this one, which hides it from the cache."""
+    """A union that is analyzed already, as on classic, is merged into this one. Its cache is then missed."""
     merged: list[LogicalPlan] = []
     for plan in inputs:
         match plan:

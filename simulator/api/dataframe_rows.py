@@ -146,8 +146,8 @@ class RowMethods(BaseDataFrame):
         if not total:
             raise IllegalArgumentException(None, "The weights must add up to more than 0.")
 
-        def split(lower: float, upper: float) -> Self:
-            # Each split reads the input again and draws the same numbers. Sorting lines the rows up with them.
+        def split(lower: float, upper: float) -> Any:
+            # Each split reads the input again and draws the same numbers, so the order must be fixed.
             def build(scope: Scope, child: LogicalPlan) -> LogicalPlan:
                 order = sort_orders(column for column in scope.columns if is_orderable(column.data_type))
                 return Sample(lower, upper, False, shared_seed, Sort(order, False, child) if order else child)

@@ -159,7 +159,7 @@ def _function_named(name: str) -> str:
 
 
 def _in_jvm_order(names: list[str]) -> list[str]:
-    """Classic sends `agg({...})` through a Java HashMap, and past four entries a Scala one. Both reorder it."""
+    """Classic sends `agg({...})` through a Java HashMap, or past four entries a Scala one."""
 
     def hash_code(name: str) -> int:
         return sum(ord(character) * 31**power for power, character in enumerate(reversed(name))) % 2**32

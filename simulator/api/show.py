@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 _MINIMUM_WIDTH = 3
 _ESCAPES = str.maketrans(
@@ -47,11 +48,11 @@ def _padded(text: str, width: int, *, align_right: bool = False) -> str:
 def _table(header: list[str], rows: list[list[str]], *, align_right: bool) -> list[str]:
     widths = [max(_MINIMUM_WIDTH, *map(_width, column)) for column in zip(header, *rows, strict=True)]
     rule = f"+{'+'.join('-' * width for width in widths)}+"
-    top, *body = (
-        f"|{'|'.join(_padded(cell, width, align_right=align_right) for cell, width in zip(row, widths, strict=True))}|"
-        for row in (header, *rows)
-    )
-    return [rule, top, rule, *body, rule]
+
+    def line(row: list[str]) -> str:
+        return f"|{'|'.join(map(partial(_padded, align_right=align_right), row, widths, strict=True))}|"
+
+    return [rule, line(header), rule, *map(line, rows), rule]
 
 
 def _records(header: list[str], rows: list[list[str]]) -> list[str]:

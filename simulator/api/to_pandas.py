@@ -1,15 +1,55 @@
 """Collected rows as an Arrow table or a pandas frame, with the types that PySpark gives them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 
-from simulator.errors import PySparkImportError
-from simulator.functions.values import to_python
+from simulator.functions.time_zones import python_zone
 from simulator.plan.expressions import Attribute, Settings
-from simulator.plan.types import MapType, TimestampType
+from simulator.plan.types import ArrayType, DataType, MapType, StructType, TimestampType, polars_type
 
-if TYPE_CHECKING:
-    import pandas as pd
-    import pyarrow as pa
+_NARROW = {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}
+
+
+def _arrow_type(data_type: DataType) -> pa.DataType:
+    match data_type:
+        case TimestampType():
+            return pa.timestamp("us", "UTC")
+        case ArrayType():
+            return pa.list_(pa.field("element", _arrow_type(data_type.elementType)))
+        case MapType():
+            return pa.map_(_arrow_type(data_type.keyType), _arrow_type(data_type.valueType))
+        case StructType():
+            return pa.struct([(field.name, _arrow_type(field.dataType)) for field in data_type])
+    own = pl.Series(dtype=polars_type(data_type)).to_arrow().type
+    return _NARROW.get(own, own)
+
+
+def _arrow_array(values: pl.Series, data_type: DataType) -> pa.Array:
+    if data_type.parts():  # Arrow cannot cast a list of entries to a map.
+        return pa.array(values.to_list(), _arrow_type(data_type))
+    return values.to_arrow().cast(_arrow_type(data_type))
+
+
+def arrow_table(frame: pl.DataFrame, output: Sequence[Attribute]) -> pa.Table:
+    arrays = [_arrow_array(frame[f"_{i}"], column.data_type) for i, column in enumerate(output)]
+    fields = [pa.field(c.name, array.type, c.nullable) for c, array in zip(output, arrays, strict=True)]
+    return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
+
+
+def pandas_series(values: pl.Series, data_type: DataType, settings: Settings) -> pd.Series:
+    """Whole numbers with a null among them become floats, and timestamps show the session's local time."""
+    array = _arrow_array(values, data_type)
+    series = array.to_pandas(date_as_object=True, coerce_temporal_nanoseconds=True, maps_as_pydicts="lossy")
+    if data_type == TimestampType():
+        return series.dt.tz_convert(python_zone(settings.time_zone)).dt.tz_localize(None)
+    return series
+
+
+def pandas_frame(frame: pl.DataFrame, output: Sequence[Attribute], settings: Settings) -> pd.DataFrame:
+    columns = {
+        i: pandas_series(frame[f"_{i}"], column.data_type, settings) for i, column in enumerate(output)
+    }
+    return pd.DataFrame(columns, index=pd.RangeIndex(frame.height)).set_axis([c.name for c in output], axis=1)

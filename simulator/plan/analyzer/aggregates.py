@@ -156,7 +156,7 @@ def _check_grouped(expression: Expression, keys: set[Canonical]) -> None:
     if isinstance(expression, Attribute):
         raise AnalysisException(
             "MISSING_AGGREGATION" if keys else "MISSING_GROUP_BY",
-            f"`{expression.name}` is neither grouped nor aggregated, so it has many values in one result row.",
+            f"`{expression.name}` is neither grouped nor aggregated, so a group has many values of it.",
             hint="Group by it, or wrap it in an aggregate such as first, min or max.",
             sqlstate="42803",
         )

@@ -11,7 +11,7 @@ from simulator.plan.analyzer.notes import notes, visible_ids
 from simulator.plan.analyzer.resolver import Resolver
 from simulator.plan.analyzer.scope import Fold
 from simulator.plan.analyzer.self_joins import apart_from, with_new_ids
-from simulator.plan.expressions import Expression, SortOrder
+from simulator.plan.expressions import Expression, Settings, SortOrder
 from simulator.plan.logical import (
     Aggregate,
     Command,
@@ -61,7 +61,9 @@ def name_folding(session: Session) -> Fold:
 
 class Analyzer:
     def __init__(self, session: Session) -> None:
-        self.session, self.settings, self.fold = session, session.conf.settings, name_folding(session)
+        self.session = session
+        self.settings: Settings = session.conf.settings
+        self.fold: Fold = name_folding(session)
         self.ctes: dict[str, LogicalPlan] = {}
         self.outer: Resolver | None = None  # In a subquery: the operator that has it.
         self._done: dict[int, tuple[LogicalPlan, LogicalPlan]] = {}
@@ -75,7 +77,7 @@ class Analyzer:
     def analyze(self, node: LogicalPlan) -> LogicalPlan:
         if id(node) not in self._done:  # A shared subtree is analyzed once.
             plan = self._analyze(node)
-            notes(plan), plan.output_ids  # noqa: B018  Worked out now, they need no deep recursion later.
+            visible_ids(plan)  # Worked out now, its output needs no deep recursion later.
             self._done[id(node)] = node, plan
         return self._done[id(node)][1]
 

@@ -50,7 +50,7 @@ def inline_table(analyzer: Analyzer, table: UnresolvedInlineTable) -> LogicalPla
     if not all(value.foldable for values in columns for value in values):
         # current_timestamp() has no value until the query runs.
         rows = [
-            Project(tuple(map(Alias.new, row, table.names)), OneRowRelation(()))
+            Project(tuple(map(Alias.new, row, table.names, strict=True)), OneRowRelation(()))
             for row in zip(*columns, strict=True)
         ]
         return Union(tuple(rows)) if len(rows) > 1 else rows[0]

@@ -162,4 +162,4 @@ def rename(names: Sequence[str], child: LogicalPlan) -> LogicalPlan:
     if len(names) != len(child.output):
         message = f"There are {len(child.output)} columns, and {len(names)} names for them."
         raise AnalysisException("ASSIGNMENT_ARITY_MISMATCH", message, sqlstate="42802")
-    return Project(tuple(map(Alias.new, child.output, names)), child)
+    return Project(tuple(map(Alias.new, child.output, names, strict=True)), child)

@@ -63,7 +63,7 @@ def pivot(analyzer: Analyzer, node: Pivot, child: LogicalPlan) -> LogicalPlan:
             for a in aggregates
         ]
         return aggregate(analyzer, keys, [*keys, *_named(cells, names)], child)
-    # Fixed-width results take two shuffles: one by the keys and the pivot column, then one to spread them out.
+    # Fixed-width results take two shuffles: one by the keys and the pivot column, and one to spread them.
     spread = column if isinstance(column, Attribute) else Alias.new(column, "__pivot_col")
     long = aggregate(analyzer, [*keys, spread], [*keys, spread, *aggregates], child)
     *groups, spread = long.output[: len(keys) + 1]

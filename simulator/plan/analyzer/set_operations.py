@@ -20,7 +20,7 @@ def widen(inputs: Sequence[LogicalPlan], operator: str, settings: Settings) -> l
         raise AnalysisException(
             "NUM_COLUMNS_MISMATCH",
             f"{operator} matches columns by position, and its inputs have {' and '.join(map(str, widths))}.",
-            hint="unionByName(other, allowMissingColumns=True) matches by name and fills the gaps with nulls.",
+            hint="unionByName(other, allowMissingColumns=True) matches by name and fills gaps with nulls.",
             sqlstate="42826",
         )
     targets: list[DataType] = []

@@ -71,7 +71,7 @@ def merged_by_name(
     fields = []
     for key in lefts | rights:
         if key in lefts and key in rights:
-            types = (side[key].dataType for side in (owns, lefts, rights))
+            types = owns[key].dataType, lefts[key].dataType, rights[key].dataType
             fields.append(
                 StructField(owns[key].name, merged_by_name(*types, fold, allow_missing), owns[key].nullable)
             )

@@ -1,4 +1,4 @@
-"""A query inside an expression, whose names may mean columns of the query around it. Spark: ResolveSubquery."""
+"""A query inside an expression, whose names may mean columns of the query around it."""
 
 from simulator.errors import AnalysisException
 from simulator.functions.casts import cast

@@ -98,7 +98,7 @@ class WindowExtraction:
     def __init__(self, columns: Sequence[NamedExpression]) -> None:
         self.output = attributes(columns)
         self.inputs: list[NamedExpression] = []
-        windowed = []
+        windowed: list[NamedExpression] = []
         for column in columns:
             has_window = isinstance(column, Alias) and column.contains(WindowExpression)
             (windowed if has_window else self.inputs).append(column)
