@@ -1,6 +1,7 @@
 """A drawing is lines of styled text, and the places in them that can be selected."""
 
 from collections.abc import Callable, Sequence
+from itertools import batched, zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -73,6 +74,18 @@ class Drawing:
     def extend(self, other: Drawing) -> None:
         self.targets += [target._replace(row=target.row + len(self.lines)) for target in other.targets]
         self.lines += other.lines
+
+    def tiles[T](self, items: Sequence[T], draw: Callable[[Drawing, T], None], narrowest: int = 46) -> None:
+        """A section for each item, as many abreast as fit."""
+        across = max(min((self.width + 3) // (narrowest + 3), len(items)), 1)
+        column = (self.width + 3) // across - 3
+        for row in batched(items, across, strict=False):
+            tiles = [Drawing(column) for _ in row]
+            for tile, item in zip(tiles, row, strict=True):
+                draw(tile, item)
+            self.gap()
+            for texts in zip_longest(*(tile.lines for tile in tiles), fillvalue=Text()):
+                self.lines.append(Text("   ").join(fit(text, column, pad=across > 1) for text in texts))
 
     def table(self, columns: Sequence[Column], rows: Sequence[Row]) -> None:
         cells = [[line(cell) for cell in row.cells] for row in rows]

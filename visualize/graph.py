@@ -166,6 +166,11 @@ class JobGraph:
         self.count += 1
         if self.count > MOST_NODES:
             return Node("more RDDs", styles.FOLDED, group, idle=True)
+        top = rdd  # One operator may make several RDDs in a row, which share a box.
+        while len(top.parents) == 1 and (up := rdds.get(top.parents[0])) and not up.cached:
+            if (up.name, up.operator) != (rdd.name, rdd.operator) or up.name == "Exchange":
+                break
+            top = up
         mark = styles.EXCHANGE if "Exchange" in rdd.name else styles.OPERATOR
         node = Node(
             rdd.name.strip(),
@@ -175,10 +180,10 @@ class JobGraph:
             rows=None if group.idle else rdd.rows,
             idle=group.idle or (rdd.rows is None and not self.scene.run.measured and not rdd.cached),
         )
-        inside = [rdds[parent] for parent in rdd.parents if parent in rdds]
-        outside = [stage for stage in parents if stage.rdds and stage.rdds[-1].id in rdd.parents]
-        if not inside and not outside and rdd is next(iter(rdds.values())):
-            outside = [stage for stage in parents if not stage.rdds or not rdd.parents]
+        inside = [rdds[parent] for parent in top.parents if parent in rdds]
+        outside = [stage for stage in parents if stage.rdds and stage.rdds[-1].id in top.parents]
+        if not inside and not outside and top is next(iter(rdds.values())):
+            outside = [stage for stage in parents if not stage.rdds or not top.parents]
         for each in inside[:MOST_INPUTS]:
             node.inputs.append(self._rdd(each, rdds, parents, group))
         node.inputs += map(self._stage, outside[:MOST_INPUTS])

@@ -199,7 +199,9 @@ class History:
     @cached_property
     def first_failure(self) -> int:
         """The index of the first step with an error that the script did not expect, or -1."""
-        return next((at for at, step in enumerate(self.run.steps) if step.error and not step.error.expected), -1)
+        return next(
+            (at for at, step in enumerate(self.run.steps) if step.error and not step.error.expected), -1
+        )
 
     def store_name(self, rdd: int) -> str:
         """The variable that holds it, where there is one."""

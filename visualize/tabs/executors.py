@@ -1,5 +1,6 @@
 """The Executors tab: Spark's columns, each executor's memory, and the blocks that it would evict first."""
 
+from functools import partial
 from itertools import islice
 
 from simulator.trace.events import BlockId
@@ -36,18 +37,21 @@ def draw(scene: Scene, look: Look) -> Drawing:
     work = history.add_work(history.executors_before(scene.index + (not scene.ran)), scene.stages)
     drawing.table(_COLUMNS, [_row(each, work.get(each.id, Work()), scene) for each in executors[:MOST_ROWS]])
     shown, left_out = in_full({f"executor {executor.id}": executor for executor in executors}, look)
-    for executor in shown:
-        losses = scene.blocks.losses[executor.id]
-        lost = f" ✗ lost and replaced{f' {losses} times' * (losses > 1)}" if losses else ""
-        drawing.heading(line(f"Executor {executor.id}", (lost, BAD)))
-        memory = scene.blocks.at(executor.id, "memory")
-        used = sum(memory.values())
-        figures = f" {history.size(used)} / {size(executor.memory)}"
-        drawing.add(bar(used / max(executor.memory, 1), min(look.width - len(figures), 48), GOOD), figures)
-        _blocks(drawing, scene, "In memory, next to be evicted first", BLOCKS["memory"], memory)
-        _blocks(drawing, scene, "On disk", BLOCKS["disk"], scene.blocks.at(executor.id, "disk"))
+    drawing.tiles(shown, partial(_memory, scene))
     drawing.more(left_out, "executors: select one to see it")
     return drawing
+
+
+def _memory(scene: Scene, drawing: Drawing, executor: Executor) -> None:
+    losses = scene.blocks.losses[executor.id]
+    lost = f" ✗ lost and replaced{f' {losses} times' * (losses > 1)}" if losses else ""
+    drawing.heading(line(f"Executor {executor.id}", (lost, BAD)))
+    memory = scene.blocks.at(executor.id, "memory")
+    used = sum(memory.values())
+    figures = f" {scene.history.size(used)} / {size(executor.memory)}"
+    drawing.add(bar(used / max(executor.memory, 1), min(drawing.width - len(figures), 48), GOOD), figures)
+    _blocks(drawing, scene, "In memory, next to be evicted first", BLOCKS["memory"], memory)
+    _blocks(drawing, scene, "On disk", BLOCKS["disk"], scene.blocks.at(executor.id, "disk"))
 
 
 def _row(executor: Executor, work: Work, scene: Scene) -> Row:

@@ -1,5 +1,7 @@
 """The Jobs tab: the step's jobs, and the DAG of each."""
 
+from functools import partial
+
 from simulator.trace.model import Job
 from visualize.drawing import Column, Drawing, Row
 from visualize.graph import JobGraph
@@ -36,14 +38,17 @@ def draw(scene: Scene, look: Look) -> Drawing:
     drawing.table(_COLUMNS, [_row(job, scene) for job in jobs[:MOST_ROWS]])
     drawing.more(len(jobs) - MOST_ROWS, "jobs")
     shown, left_out = in_full({f"job {job.id}": job for job in jobs}, look)
-    for job in shown:
-        drawing.heading(f"Job {job.id} · {job.purpose}")
-        if job.stages:
-            drawing.extend(draw_graph(JobGraph(job, scene).build(), look.width))
-        for stage in [stage for stage in job.stages if stage.skipped or stage.failure][:MOST_ROWS]:
-            drawing.paragraph(stage_story(stage, scene.history), BAD if stage.failure else FAINT)
+    drawing.tiles(shown, partial(_dag, scene))
     drawing.more(left_out, "jobs: select one to see its DAG")
     return drawing
+
+
+def _dag(scene: Scene, drawing: Drawing, job: Job) -> None:
+    drawing.heading(f"Job {job.id} · {job.purpose}")
+    if job.stages:
+        drawing.extend(draw_graph(JobGraph(job, scene).build(), drawing.width))
+    for stage in [stage for stage in job.stages if stage.skipped or stage.failure][:MOST_ROWS]:
+        drawing.paragraph(stage_story(stage, scene.history), BAD if stage.failure else FAINT)
 
 
 def _row(job: Job, scene: Scene) -> Row:

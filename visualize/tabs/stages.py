@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
+from functools import partial
 from itertools import groupby
 
 from simulator.trace.model import Shuffle, Stage, Task
@@ -54,11 +55,7 @@ def draw(scene: Scene, look: Look) -> Drawing:
     shown, left_out = in_full(ran, look)
     if ran:
         _timeline(drawing, scene, shown if look.selected in ran else list(ran.values()))
-    for stage in shown:
-        drawing.heading(f"Stage {stage.id} · {counted(stage.task_count, 'task')}")
-        _summary(drawing, scene, stage)
-        if stage.shuffle:
-            _shuffle(drawing, stage.shuffle)
+    drawing.tiles(shown, partial(_details, scene))
     drawing.more(left_out, "stages: select one to see it")
     return drawing
 
@@ -136,7 +133,8 @@ def _timeline(drawing: Drawing, scene: Scene, stages: list[Stage]) -> None:
     drawing.add(" " * margin, "0", scene.history.duration(end - start).rjust(columns - 1), style=FAINT)
 
 
-def _summary(drawing: Drawing, scene: Scene, stage: Stage) -> None:
+def _details(scene: Scene, drawing: Drawing, stage: Stage) -> None:
+    drawing.heading(f"Stage {stage.id} · {counted(stage.task_count, 'task')}")
     work = scene.history.work(stage)
     rows = [Row(["Duration", *map(scene.history.duration, work.durations)])]
     for name, values in (
@@ -147,6 +145,8 @@ def _summary(drawing: Drawing, scene: Scene, stage: Stage) -> None:
         if any(values):
             rows.append(Row([name, *(f"{value:,}" for value in values)]))
     drawing.table(_METRICS, rows)
+    if stage.shuffle:
+        _shuffle(drawing, stage.shuffle)
 
 
 def _shuffle(drawing: Drawing, shuffle: Shuffle) -> None:

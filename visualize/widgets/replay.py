@@ -45,13 +45,14 @@ class Replay(Widget, can_focus=True):
     DEFAULT_CSS = """
     Replay {
         height: 1fr;
-        #scripts { height: 22%; min-height: 5; max-height: 14; }
+        #scripts { height: 22%; min-height: 5; }
         #sides { height: 1fr; }
-        #why { height: 16%; min-height: 5; max-height: 9; }
+        #why { height: 15%; min-height: 5; max-height: 9; }
         &.-short #scripts, &.-short #why { height: 4; min-height: 4; }
         &.-short ScriptView, &.-short #why { border: none; border-top: solid $border-blurred; }
         #why.-open, &.-short #why.-open { height: 60%; max-height: 60%; }
         #sides > Pane, ScriptView { width: 1fr; height: 100%; }
+        &.-wide #sides > Pane { padding-left: 1; }
         #sides > .-active { border: round $primary; }
         #sides > .-pinned { border: round $warning; }
         &.-zoomed #scripts, &.-zoomed #why, &.-verdict #scripts, &.-verdict #why { display: none; }
@@ -128,10 +129,12 @@ class Replay(Widget, can_focus=True):
     def on_mount(self) -> None:
         self._player = self.set_interval(EVENT_SECONDS, self._play_on, pause=True)
         self._waited = 0.0
+        longest = max(script.listing.length for script in self.scripts)
+        self.query_one("#scripts").styles.max_height = min(max(longest + 2, 5), 14)
         self.redraw()
 
     def on_resize(self) -> None:
-        self.set_class(self.size.height < 32, "-short")
+        self.set_class(self.size.height < 32, "-short").set_class(self.size.width >= 100, "-wide")
 
     def redraw(self, *, from_top: bool = False) -> None:
         self.scenes = scenes = self.cursor.scenes()
