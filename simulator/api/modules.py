@@ -7,10 +7,11 @@ import importlib
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+from simulator.api import active
 from simulator.errors import NotSimulated
 
 SPARK_VERSION = "4.3.0"
@@ -19,10 +20,10 @@ SPARK_VERSION = "4.3.0"
 HOMES = {
     name: home
     for home, names in {
-        "api.catalog": "Catalog",
+        "api.catalog": "Catalog Database Table",
         "api.column": "Column",
-        "api.conf": "RuntimeConfig",
-        "api.context": "SparkConf SparkContext",
+        "api.conf": "RuntimeConfig SparkConf",
+        "api.context": "SparkContext",
         "api.dataframe": "DataFrame",
         "api.grouped": "GroupedData",
         "api.na": "DataFrameNaFunctions",
@@ -44,9 +45,12 @@ HOMES = {
 
 # PySpark's modules that are one of ours, whole.
 WHOLE = {
+    "delta": "api.delta_tables",
+    "delta.tables": "api.delta_tables",
     "pyspark.errors": "errors",
     "pyspark.errors.exceptions.base": "errors",
     "pyspark.errors.exceptions.captured": "errors",
+    "pyspark.pipelines": "api.pipelines",
     "pyspark.sql.functions": "api.functions",
     "pyspark.sql.types": "api.types",
 }
@@ -92,7 +96,7 @@ NAMES = {
 # The submodules that PySpark (or Databricks' build of it) has beside those above.
 OTHER_MODULES = {
     "py4j": "clientserver java_collections java_gateway",
-    "pyspark": "cloudpickle core dbutils files java_gateway logger ml mllib pandas pipelines profiler "
+    "pyspark": "cloudpickle core dbutils files java_gateway logger ml mllib pandas profiler "
     "resource resultiterable serializers shell statcounter status streaming testing util version",
     "pyspark.errors.exceptions": "connect",
     "pyspark.sql": "avro classic connect datasource merge observation pandas plot protobuf streaming tvf "
@@ -135,12 +139,16 @@ def ours(home: str) -> ModuleType:
 
 
 def public_names(module: ModuleType) -> list[str]:
-    exceptions = (name for name in vars(module) if name.endswith(("Exception", "Error")))
-    return list(getattr(module, "__all__", exceptions))
+    defined = (
+        name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__
+    )
+    return list(getattr(module, "__all__", defined))
 
 
 class Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if name == "delta" and (theirs := PathFinder.find_spec(name, sys.path[:1])) and theirs.origin:
+            return theirs  # The script has a module of that name.
         if name in NAMES or name in WHOLE:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
         parent, _, child = name.rpartition(".")
@@ -149,6 +157,8 @@ class Finder:
         return None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
+        if spec.name == "pyspark.pipelines":
+            active.application().session.compute.require("pipelines import")
         return Facade(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
@@ -156,7 +166,7 @@ class Finder:
 
 
 def take_out_modules() -> dict[str, ModuleType]:
-    names = [name for name in sys.modules if name.partition(".")[0] in ("pyspark", "py4j")]
+    names = [name for name in sys.modules if name.partition(".")[0] in ("pyspark", "py4j", "delta")]
     return {name: sys.modules.pop(name) for name in names}
 
 
