@@ -13,7 +13,9 @@ class Row(tuple[Any, ...]):
 
     def __new__(cls, *values: Any, **named: Any) -> Self:
         if values and named:
-            raise PySparkValueError("CANNOT_SET_TOGETHER", "A Row takes values by position or by name, not both.")
+            raise PySparkValueError(
+                "CANNOT_SET_TOGETHER", "A Row takes values by position or by name, not both."
+            )
         row = tuple.__new__(cls, named.values() if named else values)
         if named:
             row.__dict__["__fields__"] = list(named)
@@ -28,7 +30,9 @@ class Row(tuple[Any, ...]):
         if not self._names:
             if not self:
                 return {}
-            raise PySparkTypeError("CANNOT_CONVERT_TYPE", "This Row has no field names, so it cannot be a dict.")
+            raise PySparkTypeError(
+                "CANNOT_CONVERT_TYPE", "This Row has no field names, so it cannot be a dict."
+            )
         return dict(zip(self._names, map(_plain, self) if recursive else self, strict=False))
 
     @property

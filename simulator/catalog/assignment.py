@@ -33,7 +33,9 @@ if TYPE_CHECKING:
 def by_position(table: Table, columns: Sequence[Expression], names: Sequence[str]) -> dict[str, Expression]:
     if len(columns) != len(names):
         reason = "TOO_MANY_DATA_COLUMNS" if len(columns) > len(names) else "NOT_ENOUGH_DATA_COLUMNS"
-        message = f"{quoted(table.name)} takes {len(names)} columns ({', '.join(names)}), and got {len(columns)}."
+        message = (
+            f"{quoted(table.name)} takes {len(names)} columns ({', '.join(names)}), and got {len(columns)}."
+        )
         raise AnalysisException(f"INSERT_COLUMN_ARITY_MISMATCH.{reason}", message, sqlstate="21S01")
     return {name.lower(): column for name, column in zip(names, columns, strict=True)}
 
@@ -42,7 +44,9 @@ def by_name(query: LogicalPlan) -> dict[str, Expression]:
     return {column.name.lower(): column for column in query.output}
 
 
-def assign(session: Session, table: Table, values: Mapping[str, Expression], query: LogicalPlan) -> LogicalPlan:
+def assign(
+    session: Session, table: Table, values: Mapping[str, Expression], query: LogicalPlan
+) -> LogicalPlan:
     """The query with the table's columns. `values` is by lower-case name; a column that it lacks is null."""
     if extra := values.keys() - {name.lower() for name in table.schema.names}:
         message = f"{quoted(table.name)} has no column {', '.join(f'`{name}`' for name in sorted(extra))}."
@@ -70,7 +74,11 @@ def project_onto(
         value = values.get(field.name.lower()) or Literal(None, wanted)
         if value.data_type.toNullable() != wanted:
             value = cast(value, wanted, settings)
-        return value if isinstance(value, Attribute) and value.name == field.name else Alias.new(value, field.name)
+        return (
+            value
+            if isinstance(value, Attribute) and value.name == field.name
+            else Alias.new(value, field.name)
+        )
 
     columns = tuple(map(column, schema.fields))
     return query if columns == query.output else Project(columns, query)
@@ -95,7 +103,9 @@ def merge_schemas(table: StructType, data: StructType) -> StructType:
     fields = []
     for field in table.fields:
         if other := given.pop(field.name.lower(), None):
-            field = StructField(field.name, _merge_types(field, other.dataType), field.nullable, field.metadata)
+            field = StructField(
+                field.name, _merge_types(field, other.dataType), field.nullable, field.metadata
+            )
         fields.append(field)
     return StructType([*fields, *(field.toNullable() for field in given.values())])
 
@@ -107,7 +117,9 @@ def _merge_types(field: StructField, given: DataType) -> DataType:
     if given in small and known in small:
         return max(given, known, key=small.index)
     if type(given) is type(known) and known.parts():
-        raise NotSimulated(f"a write that changes the fields inside the column `{field.name}` of a Delta table")
+        raise NotSimulated(
+            f"a write that changes the fields inside the column `{field.name}` of a Delta table"
+        )
     raise AnalysisException(
         "DELTA_FAILED_TO_MERGE_FIELDS",
         f"`{field.name}` is {known.sql} in the table and {given.sql} in the data.",

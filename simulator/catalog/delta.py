@@ -93,7 +93,9 @@ class DeltaLog:
         versions = [commit.version for commit in self.history() if commit.timestamp_ms <= moment_ms]
         if not versions:
             message = f"{moment} is before the table's first commit."
-            raise AnalysisException("DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION", message, sqlstate="42816")
+            raise AnalysisException(
+                "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION", message, sqlstate="42816"
+            )
         return versions[-1]
 
     def commit(
@@ -144,7 +146,9 @@ class DeltaLog:
         timestamp = info.get("timestamp", entry.modified_ns // 10**6)
 
         def data_file(action: Mapping[str, Any]) -> DataFile:
-            status = FileStatus(f"{self.location}/{unquote(action['path'])}", action["size"], timestamp * 10**6)
+            status = FileStatus(
+                f"{self.location}/{unquote(action['path'])}", action["size"], timestamp * 10**6
+            )
             values = [action["partitionValues"].get(physical_name(schema[name])) for name in partition_by]
             return DataFile(status, tuple(values))
 
@@ -155,5 +159,13 @@ class DeltaLog:
         changes_data = any(action["dataChange"] for action in actions["add"] + actions["remove"])
         operation = info.get("operation", "WRITE")
         return Commit(
-            version, timestamp, operation, added, removed, changes_data, schema, partition_by, tuple(files.values())
+            version,
+            timestamp,
+            operation,
+            added,
+            removed,
+            changes_data,
+            schema,
+            partition_by,
+            tuple(files.values()),
         )

@@ -46,7 +46,9 @@ def write(
     query = assignment.project_onto(session, schema, assignment.by_name(query), query)
     files = log.latest().files if log.exists and overwrite else ()
     removed = [file for file in files if file.partition[: len(within)] == tuple(within)]
-    job = Write(session, query, to.partitioned_by(partition_by), "overwrite" if overwrite else "append", schema)
+    job = Write(
+        session, query, to.partitioned_by(partition_by), "overwrite" if overwrite else "append", schema
+    )
     job.run()
     kept: list[DataFile] = []
     if replace_where:
@@ -54,7 +56,9 @@ def write(
             message = "Some of the rows to be written do not meet the replaceWhere condition."
             raise AnalysisException("DELTA_REPLACE_WHERE_MISMATCH", message, sqlstate="44000")
         if files:
-            removed, kept = _cut_out(session, to.table or Table((), "delta", log.location, schema, log=log), replace_where)
+            removed, kept = _cut_out(
+                session, to.table or Table((), "delta", log.location, schema, log=log), replace_where
+            )
     elif partition_by and overwrites_dynamically(session, to):
         written = job.partitions()
         removed = [file for file in removed if file.partition in written]
@@ -92,7 +96,9 @@ def _with_physical_names(log: DeltaLog, schema: StructType, known: Sequence[str]
         [
             field
             if field.name in known or PHYSICAL_NAME in field.metadata or field.name.lower() not in used
-            else StructField(field.name, field.dataType, field.nullable, {PHYSICAL_NAME: f"col-{log.store.new_id()}"})
+            else StructField(
+                field.name, field.dataType, field.nullable, {PHYSICAL_NAME: f"col-{log.store.new_id()}"}
+            )
             for field in schema.fields
         ]
     )
@@ -109,32 +115,37 @@ def log_of(table: Table, operation: str) -> DeltaLog:
     return table.log
 
 
-def files_with(session: Session, table: Table, select: Callable[[LogicalPlan], LogicalPlan]) -> FileRelation:
-    """Delta's first pass: the table, cut down to the files that hold a row which `select` keeps."""
+def files_with(
+    session: Session, table: Table, select: Callable[[LogicalPlan], LogicalPlan], also: Sequence[str] = ()
+) -> tuple[FileRelation, pl.DataFrame]:
+    """Delta's first pass: the table, cut down to the files that hold a row which `select` keeps.
+
+    `select` gets a scan under the table's name, and may return an unresolved plan. The frame has a row for
+    each that it kept: the file as `_0`, then the columns named in `also`.
+    """
     relation = relation_of_table(session, table, {})
     scan = with_metadata(as_plan(relation))
     selected = session.analyze(select(AnalysisBarrier(SubqueryAlias(table.name, scan))))
-    paths = Project((Alias.new(file_path_of(session, scan.output[-1]), "file"),), selected)
-    found: pl.Series = QueryExecution(session, paths).collect(record=False)["_0"]
-    touched = set(map(resolve, found.unique()))
-    return relation.only([file for file in relation.index.files() if file.path in touched], object())
+    metadata = next(column for column in selected.output if column.expr_id == scan.output[-1].expr_id)
+    others = [column for name in also for column in selected.output if column.name == name]
+    paths = Project((Alias.new(file_path_of(session, metadata), "file"), *others), selected)
+    found = QueryExecution(session, paths).collect(record=False)
+    touched = set(map(resolve, found["_0"].drop_nulls().unique()))
+    return relation.only([file for file in relation.index.files() if file.path in touched], object()), found
 
 
 def rewrite(
     session: Session,
     table: Table,
     operation: str,
-    select: Callable[[LogicalPlan], LogicalPlan] | None,
+    touched: FileRelation,
     change: Callable[[LogicalPlan], LogicalPlan],
 ) -> None:
-    """UPDATE, DELETE, MERGE and OPTIMIZE: replace whole files, as Delta does.
+    """The second pass of UPDATE, DELETE and MERGE, and all of OPTIMIZE: replace whole files.
 
-    Both functions get a scan, under the table's name, and return a plan that may be unresolved. `select`
-    keeps the rows that will change, with a Filter or a semi join; None means all. `change` gets only the
-    files that hold such rows, and gives the rows that replace them, with the table's columns in order.
+    `change` gets a scan of the touched files and gives the rows that replace theirs, in the table's columns.
     """
     log = log_of(table, operation)
-    touched = files_with(session, table, select) if select else relation_of_table(session, table, {})
     removed = touched.index.files()
     job = _rewritten(session, table, touched, operation, change)
     added = job.save_files()
@@ -145,10 +156,16 @@ def rewrite(
 
 
 def _rewritten(
-    session: Session, table: Table, touched: FileRelation, operation: str, change: Callable[[LogicalPlan], LogicalPlan]
+    session: Session,
+    table: Table,
+    touched: FileRelation,
+    operation: str,
+    change: Callable[[LogicalPlan], LogicalPlan],
 ) -> Write:
     query = session.analyze(change(AnalysisBarrier(SubqueryAlias(table.name, as_plan(touched)))))
-    query = assignment.assign(session, table, assignment.by_position(table, query.output, table.schema.names), query)
+    query = assignment.assign(
+        session, table, assignment.by_position(table, query.output, table.schema.names), query
+    )
     job = Write(session, query, Destination.of(table, {}), operation.lower(), table.schema)
     job.run()
     return job
@@ -156,7 +173,7 @@ def _rewritten(
 
 def _cut_out(session: Session, table: Table, condition: Expression) -> tuple[list[DataFile], list[DataFile]]:
     """The files with rows that meet the condition, and new files with their other rows."""
-    touched = files_with(session, table, lambda scan: Filter(condition, scan))
+    touched, _ = files_with(session, table, lambda scan: Filter(condition, scan))
 
     def others(scan: LogicalPlan) -> LogicalPlan:
         met = predicate("<=>", resolve_expression(condition, session.analyze(scan), session), TRUE)
@@ -181,7 +198,9 @@ def change_schema(session: Session, table: Table, schema: StructType, operation:
 
 
 def renamed(field: StructField, name: str) -> StructField:
-    return StructField(name, field.dataType, field.nullable, {**field.metadata, PHYSICAL_NAME: physical_name(field)})
+    return StructField(
+        name, field.dataType, field.nullable, {**field.metadata, PHYSICAL_NAME: physical_name(field)}
+    )
 
 
 def restore(session: Session, table: Table, version: int) -> None:

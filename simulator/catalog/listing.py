@@ -31,6 +31,7 @@ from simulator.plan.types import (
 )
 
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+SINK_LOG = "_spark_metadata"  # In a folder that a stream writes, only the files listed here count.
 _WILDCARD = re.compile(r"[*?\[{]")
 
 
@@ -44,12 +45,16 @@ def path_not_found(path: str) -> AnalysisException:
     )
 
 
-def matching_paths(store: FileStore, path: str) -> list[str]:
+def has_wildcards(path: str) -> bool:
+    return _WILDCARD.search(path) is not None
+
+
+def matching_paths(store: FileStore, path: str, *, required: bool = True) -> list[str]:
     """The locations that a path names. It may have Hadoop's wildcards: `*`, `?`, `[a-c]` and `{a,b}`."""
     # The working directory's own name is no pattern.
     here = resolve(".")
     found = sorted({match for choice in _choices(path) for match in _glob(store, resolve(choice), here)})
-    if not found:
+    if required and not found:
         raise path_not_found(path)
     return found
 
@@ -66,10 +71,12 @@ def _fits(name: str, pattern: str) -> bool:
 
 
 def _glob(store: FileStore, pattern: str, here: str) -> list[str]:
-    if not _WILDCARD.search(pattern.removeprefix(here)):
+    if not has_wildcards(pattern.removeprefix(here)):
         return [pattern] if store.exists(pattern) else []
     parent, name = posixpath.split(pattern)
-    folders = [folder for folder in _glob(store, parent, here) if (found := store.status(folder)) and found.is_dir]
+    folders = [
+        folder for folder in _glob(store, parent, here) if (found := store.status(folder)) and found.is_dir
+    ]
     return [entry.path for folder in folders for entry in _entries(store, folder) if _fits(entry.name, name)]
 
 
@@ -77,7 +84,9 @@ def _entries(store: FileStore, folder: str) -> list[FileStatus]:
     try:
         return store.list_folder(folder)
     except OSError as error:
-        raise Py4JJavaError(SparkException(None, f"Cannot list {qualified(folder)}: {error.strerror}.")) from None
+        raise Py4JJavaError(
+            SparkException(None, f"Cannot list {qualified(folder)}: {error.strerror}.")
+        ) from None
 
 
 def _is_hidden(name: str) -> bool:
@@ -96,6 +105,12 @@ def list_files(
     """The partition columns and the files. A subfolder counts only if its name is `column=value`."""
     found = [status for root in roots if (status := store.status(root))]
     leaves = [leaf for status in found for leaf in _leaves(store, status)]
+    if len(roots) == 1 and store.exists(log := f"{roots[0]}/{SINK_LOG}"):
+        logged = "".join(
+            store.read(batch.path).decode() for batch in store.list_folder(log) if batch.name[0] != "."
+        )
+        names = set(re.findall(r'([^/"]+)","size"', logged))
+        leaves = [leaf for leaf in leaves if leaf.name in names]
     if "pathglobfilter" in options:
         leaves = [leaf for leaf in leaves if _fits(leaf.name, options["pathglobfilter"])]
     if options.get("recursivefilelookup", "").lower() == "true":
@@ -113,7 +128,9 @@ def list_files(
         named = set(roots)
         return (), [DataFile(f) for f in leaves if f.path in named or posixpath.dirname(f.path) in named]
     if len({top for top, _ in parsed.values()}) > 1:
-        message = "The partition folders do not all hang from one root. Read each root alone, or set basePath."
+        message = (
+            "The partition folders do not all hang from one root. Read each root alone, or set basePath."
+        )
         raise SparkRuntimeException("CONFLICTING_DIRECTORY_STRUCTURES", message, sqlstate="KD009")
     if len(layouts) > 1:
         message = f"The folders name different partition columns: {sorted(layouts)}."

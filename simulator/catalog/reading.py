@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from simulator.catalog.catalog import Table
 from simulator.catalog.delta import DataFile, DeltaLog
 from simulator.catalog.formats import format_class
-from simulator.catalog.listing import list_files, matching_paths, partition_type
+from simulator.catalog.listing import has_wildcards, list_files, matching_paths, partition_type
 from simulator.catalog.relation import CatalogFileIndex, DeltaFileIndex, FileIndex, FileRelation
 from simulator.catalog.store import resolve
 from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated
@@ -33,18 +33,34 @@ def check_distinct_names(names: Sequence[str]) -> None:
 
 
 def relation_of_paths(
-    session: Session, format: str, paths: Sequence[str], schema: StructType | None, options: Mapping[str, str]
+    session: Session,
+    format: str,
+    paths: Sequence[str],
+    schema: StructType | None,
+    options: Mapping[str, str],
+    *,
+    watching: bool = False,
 ) -> FileRelation:
-    """What `spark.read` does. Without a schema, this runs the jobs that infer one."""
+    """What `spark.read` does. Without a schema, this runs the jobs that infer one.
+
+    A stream is `watching`: it matches its wildcards anew each time, and nothing need match yet.
+    """
     store = session.app.files
     file_format = format_class(format)(options, session.conf.settings)
     file_format.check_options(writing=False)
     for path in paths:
         session.compute.check_path(path)
-    roots = [root for path in paths for root in matching_paths(store, path)]
+    watching = watching and any(map(has_wildcards, paths))
+
+    def find_roots() -> list[str]:
+        return [root for path in paths for root in matching_paths(store, path, required=not watching)]
+
+    roots = find_roots()
     if format == "delta":
         if len(roots) != 1:
-            raise AnalysisException("DELTA_MULTIPLE_LOAD_PATH", "A Delta read takes one path.", sqlstate="42KD3")
+            raise AnalysisException(
+                "DELTA_MULTIPLE_LOAD_PATH", "A Delta read takes one path.", sqlstate="42KD3"
+            )
         if schema is not None:
             raise NotSimulated("a schema given to a Delta read, which has the table's own")
         return _relation_of_log(session, session.app.catalog.delta_log(roots[0]), None, options)
@@ -59,13 +75,14 @@ def relation_of_paths(
     check_distinct_names(schema.names)
     data = {field.name.lower(): field for field in schema.fields}
     partitions = [
-        data.pop(name.lower(), None) or StructField(name, partition_type({file.partition[i] for file in files}))
+        data.pop(name.lower(), None)
+        or StructField(name, partition_type({file.partition[i] for file in files}))
         for i, name in enumerate(partition_columns)
     ]
     file_format.check_types(list(data.values()))
     return FileRelation(
-        FileIndex(lambda: list_files(store, roots, options)[1], files),
-        roots,
+        FileIndex(lambda: list_files(store, find_roots() if watching else roots, options)[1], files),
+        list(map(resolve, paths)) if watching else roots,
         format,
         StructType([*data.values(), *partitions]).toNullable(),
         [field.name for field in partitions],
@@ -88,12 +105,16 @@ def relation_of_table(session: Session, table: Table, options: Mapping[str, str]
 
     index = CatalogFileIndex(files) if table.partition_by else FileIndex(files)
     schema = table.schema.toNullable()
-    return FileRelation(index, [table.location], table.format, schema, table.partition_by, options, table.full_name)
+    return FileRelation(
+        index, [table.location], table.format, schema, table.partition_by, options, table.full_name
+    )
 
 
 def recover_partitions(session: Session, table: Table) -> None:
     """MSCK REPAIR TABLE: tell the catalog of the partition folders that are there now."""
-    table.partitions = {file.partition for file in list_files(session.app.files, [resolve(table.location)], {})[1]}
+    table.partitions = {
+        file.partition for file in list_files(session.app.files, [resolve(table.location)], {})[1]
+    }
 
 
 def _refuse_time_travel(options: Mapping[str, str]) -> None:
@@ -108,11 +129,15 @@ def version_wanted(session: Session, log: DeltaLog, version: str | None, timesta
             return None if version is None else int(version)
         moment = datetime.fromisoformat(timestamp)
     except ValueError:
-        raise IllegalArgumentException(None, f"{timestamp or version!r} names no version of a table.") from None
+        raise IllegalArgumentException(
+            None, f"{timestamp or version!r} names no version of a table."
+        ) from None
     return log.version_at(moment.replace(tzinfo=moment.tzinfo or ZoneInfo(session.conf.settings.time_zone)))
 
 
-def _relation_of_log(session: Session, log: DeltaLog, name: str | None, options: Mapping[str, str]) -> FileRelation:
+def _relation_of_log(
+    session: Session, log: DeltaLog, name: str | None, options: Mapping[str, str]
+) -> FileRelation:
     version = version_wanted(session, log, options.get("versionasof"), options.get("timestampasof"))
     commit = log.at(version)
     index = DeltaFileIndex(lambda: log.at(version).files if log.exists else commit.files)

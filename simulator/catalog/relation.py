@@ -18,7 +18,9 @@ class FileIndex:
 
     name = "InMemoryFileIndex"
 
-    def __init__(self, list_files: Callable[[], Sequence[DataFile]], files: Sequence[DataFile] | None = None) -> None:
+    def __init__(
+        self, list_files: Callable[[], Sequence[DataFile]], files: Sequence[DataFile] | None = None
+    ) -> None:
         self.list_files = list_files
         self.listed = tuple(list_files() if files is None else files)
 
@@ -64,8 +66,16 @@ class FileRelation:
         self.index, self.root_paths, self.format_name = index, tuple(root_paths), format_name
         self.schema, self.partition_columns = schema, tuple(partition_columns)
         self.options, self.table_name, self.version = dict(options or {}), table_name, version
+        self.rows_read = 0  # A stream reports this.
         columns = tuple((field.name, physical_name(field), field.dataType) for field in schema.fields)
-        self._key = frozenset(root_paths), format_name, columns, frozenset(self.options.items()), table_name, version
+        self._key = (
+            frozenset(root_paths),
+            format_name,
+            columns,
+            frozenset(self.options.items()),
+            table_name,
+            version,
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, FileRelation) and self._key == other._key

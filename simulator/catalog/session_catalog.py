@@ -32,6 +32,10 @@ class SessionCatalog:
         """The full name of a table in the shared catalog."""
         return (*self.namespace[: max(0, 3 - len(parts))], *(part.lower() for part in parts))
 
+    def default_format(self, name: Name) -> str:
+        """Outside Spark's own catalog, as in Unity Catalog, a table is Delta."""
+        return self.session.compute.default_format if name[0] == "spark_catalog" else "delta"
+
     def find(self, parts: Sequence[str]) -> Table | StoredView | None:
         catalog = self.session.app.catalog
         match [part.lower() for part in parts]:
@@ -42,7 +46,11 @@ class SessionCatalog:
             case ["delta", path] if "/" in path:
                 self.session.compute.check_path(parts[1])
                 log = catalog.delta_log(resolve(parts[1]))
-                return Table(tuple(parts), "delta", log.location, log.latest().schema, log=log) if log.exists else None
+                return (
+                    Table(tuple(parts), "delta", log.location, log.latest().schema, log=log)
+                    if log.exists
+                    else None
+                )
         return catalog.get(self.qualify(parts))
 
     def get(self, parts: Sequence[str]) -> Table | StoredView:
@@ -90,7 +98,9 @@ class SessionCatalog:
         if table.masks:
             settings = self.session.conf.settings
             columns = [
-                Alias.new(Cast(mask, c.data_type, settings), c.name) if (mask := table.masks.get(c.name.lower())) else c
+                Alias.new(Cast(mask, c.data_type, settings), c.name)
+                if (mask := table.masks.get(c.name.lower()))
+                else c
                 for c in scan.output
             ]
             plan = Project(tuple(columns), plan)
@@ -108,7 +118,9 @@ class SessionCatalog:
             self.namespace = current
             self._expanding.pop()
 
-    def create_temp_view(self, name: str, plan: LogicalPlan, *, replace: bool, is_global: bool = False) -> None:
+    def create_temp_view(
+        self, name: str, plan: LogicalPlan, *, replace: bool, is_global: bool = False
+    ) -> None:
         """Put an `AnalysisBarrier` around a plan that is analyzed already."""
         if is_global:
             self.session.compute.require("global temp view")
@@ -123,7 +135,10 @@ class SessionCatalog:
             )
         view = StoredView(parts, plan, self.namespace)
         # Replacing a view by the same query keeps its cache.
-        if old and ((before := self._plan_if_valid(old)) is None or before.canonical is not self.view_plan(view).canonical):
+        if old and (
+            (before := self._plan_if_valid(old)) is None
+            or before.canonical is not self.view_plan(view).canonical
+        ):
             self.drop(old)
         self.put(view)
 
@@ -155,7 +170,9 @@ class SessionCatalog:
         if relation := self._relations.pop(table, None):
             relation.refresh()
 
-    def restrict(self, parts: Sequence[str], rows: Expression | None, masks: Mapping[str, Expression]) -> None:
+    def restrict(
+        self, parts: Sequence[str], rows: Expression | None, masks: Mapping[str, Expression]
+    ) -> None:
         """Add a row filter or column masks. One that does not fit the table raises, and changes nothing."""
         table = self.table(parts)
         for column in masks:

@@ -71,6 +71,7 @@ class FileStore:
         self._files: dict[str, tuple[FileStatus, bytes]] = {}
         self._folders: dict[str, set[str]] = {}  # The overlay's folders, each with what is in it.
         self._hidden: set[str] = set()  # Real files and folders that the run has deleted.
+        self._changed: set[str] = set()
         self._ids = 0
         for mount in mounts:
             self._link(mount)
@@ -80,6 +81,10 @@ class FileStore:
         self._ids += 1
         digits = hashlib.sha256(str(self._ids).encode()).hexdigest()
         return "-".join([digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:32]])
+
+    def changes(self) -> set[str]:
+        """Everywhere that real Spark would have changed something, and this run has not."""
+        return set(self._changed)
 
     def is_real(self, path: str) -> bool:
         """Whether a write here reaches the disk. A link that leads out of the scratch folder does not."""
@@ -120,9 +125,14 @@ class FileStore:
         location = resolve(path)
         return self._files[location][1] if location in self._files else self._on_disk(location)
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, start: int = 0) -> bytes:
+        """From `start` on. A negative one counts from the end."""
         source = self.source(path)
-        return source if isinstance(source, bytes) else Path(source).read_bytes()
+        if isinstance(source, bytes):
+            return source[start:]
+        with open(source, "rb") as file:
+            file.seek(max(0, os.path.getsize(source) + start) if start < 0 else start)
+            return file.read()
 
     def write(self, path: str, content: bytes) -> FileStatus:
         location = resolve(path)
@@ -133,6 +143,7 @@ class FileStore:
             Path(location).unlink(missing_ok=True)  # It could be a hard link to a file outside.
             Path(location).write_bytes(content)
             return FileStatus(location, len(content), os.stat(location).st_mtime_ns)
+        self._changed.add(location)
         self._files[location] = FileStatus(location, len(content), time.time_ns()), content
         self._link(location)
         return self._files[location][0]
@@ -145,6 +156,7 @@ class FileStore:
             if any((found := self.status(folder)) and not found.is_dir for folder in lineage_of(location)):
                 raise NotADirectoryError(errno.ENOTDIR, "A file is in the way", location)
             self._folders[location] = set()
+            self._changed.add(location)
             self._link(location)
 
     def delete(self, path: str) -> bool:
@@ -158,6 +170,7 @@ class FileStore:
         # The link itself must be in the scratch folder too, and not only what it leads to.
         if not (self.is_real(location) and self.is_real(posixpath.dirname(location))):
             self._hidden.add(location)
+            self._changed.add(location)
         elif status.is_dir and not os.path.islink(location):
             shutil.rmtree(location)
         else:

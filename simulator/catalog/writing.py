@@ -71,7 +71,12 @@ def partition_columns(schema: StructType, wanted: Sequence[str]) -> tuple[str, .
 
 
 def _write(
-    session: Session, query: LogicalPlan, to: Destination, *, overwrite: bool, within: Sequence[str | None] = ()
+    session: Session,
+    query: LogicalPlan,
+    to: Destination,
+    *,
+    overwrite: bool,
+    within: Sequence[str | None] = (),
 ) -> None:
     """`within` is the values of the first partition columns, if only that folder is to be overwritten."""
     if to.format == "delta":
@@ -91,10 +96,8 @@ def _write(
     if overwrite and dynamic:
         replaced = write.partitions()
         clear()
-    files = write.save_files()
+    write.save_files()
     write.save_file(f"{to.location}/_SUCCESS", b"")
-    if to.table:
-        to.table.partitions |= {file.partition for file in files}
     write.finish()
 
 
@@ -110,7 +113,7 @@ def new_table(
     app, options = session.app, dict(options or {})
     if len(name) > 1:
         app.catalog.check_schema(name[:-1])
-    format = format or (session.compute.default_format if name[0] == "spark_catalog" else "delta")
+    format = format or session.catalog.default_format(name)
     format_class(format)
     partition_by = partition_columns(schema, partition_by)
     if path := options.pop("path", None):
@@ -140,7 +143,9 @@ def create_table(
     if schema is None:
         read_options = {key: value for key, value in (options or {}).items() if key != "path"}
         paths = [options["path"]] if options and "path" in options else []
-        found = relation_of_paths(session, format or session.compute.default_format, paths, None, read_options)
+        found = relation_of_paths(
+            session, format or session.compute.default_format, paths, None, read_options
+        )
         schema, format, partition_by = found.schema, found.format_name, found.partition_columns
     table = new_table(session, name, schema, format, partition_by, options)
     old = _existing(session, name)
@@ -148,8 +153,13 @@ def create_table(
         session.catalog.drop(old)
     if table.log and (old or not table.log.exists):
         removed = table.log.latest().files if table.log.exists else ()
-        operation, columns = "CREATE OR REPLACE TABLE" if old else "CREATE TABLE", partition_columns(schema, partition_by)
-        table.log.commit(operation, session.app.clock.wall_time(), removed=removed, schema=schema, partition_by=columns)
+        operation, columns = (
+            "CREATE OR REPLACE TABLE" if old else "CREATE TABLE",
+            partition_columns(schema, partition_by),
+        )
+        table.log.commit(
+            operation, session.app.clock.wall_time(), removed=removed, schema=schema, partition_by=columns
+        )
         session.compute.on_write(table.location)
     session.app.files.make_folder(table.location)
     session.catalog.put(table)
@@ -158,6 +168,12 @@ def create_table(
 
 def _existing(session: Session, name: Name) -> Table | None:
     return session.catalog.table(name) if session.catalog.find(name) else None
+
+
+def check_writable(table: Table) -> None:
+    if table.kind == "materialized view":
+        message = f"{quoted(table.name)} is a materialized view, which only a refresh can change."
+        raise AnalysisException("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", message, sqlstate="42809")
 
 
 def table_exists_error(name: Name) -> AnalysisException:
@@ -189,6 +205,7 @@ def save_table(
     if old and mode == "ignore":
         return old
     if old and (old.log or mode == "append"):
+        check_writable(old)
         if format and format != old.format:
             message = f"{old.full_name} is a {old.format} table, and the write asks for {format}."
             raise AnalysisException("_LEGACY_ERROR_TEMP_1159", message)
@@ -207,20 +224,26 @@ def save_table(
         if session.app.files.list_folder(table.location):
             message = f"A table cannot be created from a query in {table.location}, which has files."
             raise AnalysisException("_LEGACY_ERROR_TEMP_1349", message)
-    to = Destination(table.location, table.format, partition_columns(query.schema, partition_by), options, table)
+    to = Destination(
+        table.location, table.format, partition_columns(query.schema, partition_by), options, table
+    )
     _write(session, query, to, overwrite=mode != "append")
     session.catalog.put(table)
     return table
 
 
-def _align_for_append(session: Session, query: LogicalPlan, table: Table, partition_by: Sequence[str]) -> LogicalPlan:
+def _align_for_append(
+    session: Session, query: LogicalPlan, table: Table, partition_by: Sequence[str]
+) -> LogicalPlan:
     values, names = assignment.by_name(query), table.schema.names
     if len(query.output) != len(names):
         message = f"{table.full_name} has {len(names)} columns, and the data has {len(query.output)}."
         raise AnalysisException("_LEGACY_ERROR_TEMP_1161", message)
     for name in names:
         if name.lower() not in values:
-            raise AnalysisException("_LEGACY_ERROR_TEMP_1162", f"The data lacks `{name}` of {table.full_name}.")
+            raise AnalysisException(
+                "_LEGACY_ERROR_TEMP_1162", f"The data lacks `{name}` of {table.full_name}."
+            )
     if [name.lower() for name in partition_by] != [name.lower() for name in table.partition_by]:
         message = f"{table.full_name} is partitioned by {list(table.partition_by)}, and the write by {list(partition_by)}."
         raise AnalysisException("_LEGACY_ERROR_TEMP_1163", message, hint="Repeat the table's partitionBy.")
@@ -251,8 +274,11 @@ def insert_into(
 
     `partition` has the resolved constants of `PARTITION (day = '2026-01-01')`.
     """
+    check_writable(table)
     static = {name.lower(): value for name, value in (partition or {}).items()}
-    names = [name for name in table.schema.names if name.lower() not in static] if columns is None else columns
+    names = (
+        [name for name in table.schema.names if name.lower() not in static] if columns is None else columns
+    )
     values = assignment.by_position(table, query.output, names) | static
     settings, to = session.conf.settings, Destination.of(table, options or {})
     for field in table.schema.fields:
@@ -260,7 +286,9 @@ def insert_into(
             values[field.name.lower()] = fold(cast(static[field.name.lower()], field.dataType, settings))
     query = assignment.assign(session, table, values, query)
     within = [
-        fold(cast(values[name.lower()], StringType(), settings)).value for name in table.partition_by if name.lower() in static
+        fold(cast(values[name.lower()], StringType(), settings)).value
+        for name in table.partition_by
+        if name.lower() in static
     ]
     if table.log:
         delta_writing.write(session, query, to, overwrite=overwrite, within=within)

@@ -1,0 +1,182 @@
+"""How PySpark finds the Spark type of Python values, and checks values against a type that it is given."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import reduce
+from itertools import count
+from typing import Any
+
+from simulator.errors import NotSimulated, PySparkTypeError, PySparkValueError
+from simulator.plan import types as t
+
+_NULL, _STRING = t.NullType(), t.StringType()
+_INFERRED: dict[type, t.DataType] = {
+    type(None): _NULL, bool: t.BooleanType(), int: t.LongType(), float: t.DoubleType(), str: _STRING,
+    bytes: t.BinaryType(), bytearray: t.BinaryType(), Decimal: t.DecimalType(38, 18), date: t.DateType(),
+    datetime: t.TimestampType(), timedelta: t.DayTimeIntervalType(),
+}  # fmt: skip
+_ACCEPTED: dict[type, tuple[type, ...]] = {
+    t.BooleanType: (bool,), t.ByteType: (int,), t.ShortType: (int,), t.IntegerType: (int,), t.LongType: (int,),
+    t.FloatType: (float,), t.DoubleType: (float,), t.DecimalType: (Decimal,), t.BinaryType: (bytes, bytearray),
+    t.DateType: (date,), t.TimestampType: (datetime,), t.TimestampNTZType: (datetime,),
+    t.DayTimeIntervalType: (timedelta,), t.ArrayType: (list, tuple), t.MapType: (dict,),
+}  # fmt: skip
+
+
+def infer_schema(rows: Iterable[Any], names: Sequence[str] = ()) -> t.StructType:
+    """Every row has a say. Parts for which all rows hold None are left as NullType."""
+    schema, seen = t.StructType([]), set()
+    for row in rows:
+        fields = _named_values(row, names)
+        shape = tuple([(name, type(value)) for name, value in fields])
+        if shape not in seen:
+            schema = _merge_structs(schema, _struct_of(fields)) if schema else _struct_of(fields)
+            if all(kind in _INFERRED for _, kind in shape):
+                seen.add(shape)
+    return schema
+
+
+def is_complete(data_type: t.DataType) -> bool:
+    return data_type != _NULL and all(is_complete(part) for _, part, _ in data_type.parts())
+
+
+def _named_values(row: Any, names: Sequence[str] = ()) -> list[tuple[str, Any]]:
+    if isinstance(row, tuple | list):
+        own = getattr(row, "__fields__", None) or getattr(row, "_fields", None)
+        return list(
+            zip(own or [*names, *(f"_{i + 1}" for i in range(len(names), len(row)))], row, strict=False)
+        )
+    if isinstance(row, dict) or hasattr(row, "__dict__"):
+        return sorted((row if isinstance(row, dict) else vars(row)).items())
+    message = f"A row is a tuple, list, dict or object, and this is {type(row).__name__}."
+    hint = "Write one value as (value,), or give the type."
+    raise PySparkTypeError("CANNOT_INFER_SCHEMA_FOR_TYPE", message, hint=hint, sqlstate="42K09")
+
+
+def _struct_of(fields: Sequence[tuple[str, Any]]) -> t.StructType:
+    struct = t.StructType([])
+    for name, value in fields:
+        try:
+            struct.add(name, _type_of(value))
+        except TypeError as error:
+            raise PySparkTypeError(
+                "CANNOT_INFER_TYPE_FOR_FIELD", f"No Spark type fits `{name}`: {error}"
+            ) from None
+    return struct
+
+
+def _type_of(value: Any) -> t.DataType:
+    def common(values: Iterable[Any]) -> t.DataType:
+        return reduce(_merge, map(_type_of, values), _NULL)
+
+    if type(value) in _INFERRED:
+        return _INFERRED[type(value)]
+    if isinstance(value, time):
+        raise NotSimulated("the TIME type")
+    if isinstance(value, dict):
+        return t.MapType(common(value), common(value.values()))
+    return t.ArrayType(common(value)) if isinstance(value, list) else _struct_of(_named_values(value))
+
+
+def _merge(one: t.DataType, other: t.DataType) -> t.DataType:
+    match one, other:
+        case (t.NullType(), known) | (known, t.NullType()):
+            return known
+        case (t.AtomicType(), t.StringType()) | (t.StringType(), t.AtomicType()):
+            return _STRING
+        case t.StructType(), t.StructType():
+            return _merge_structs(one, other)
+        case t.ArrayType(), t.ArrayType():
+            return t.ArrayType(_merge(one.elementType, other.elementType))
+        case t.MapType(), t.MapType():
+            return t.MapType(_merge(one.keyType, other.keyType), _merge(one.valueType, other.valueType))
+    if one != other:
+        message = f"One column holds both {type(one).__name__} and {type(other).__name__} values."
+        raise PySparkTypeError(
+            "CANNOT_MERGE_TYPE", message, hint="Make them alike, or give a schema.", sqlstate="42K09"
+        )
+    return one
+
+
+def _merge_structs(one: t.StructType, other: t.StructType) -> t.StructType:
+    given = {field.name: field.dataType for field in other}
+    merged = [
+        t.StructField(field.name, _merge(field.dataType, given.get(field.name, _NULL))) for field in one
+    ]
+    return t.StructType([*merged, *(field for field in other if field.name not in one.names)])
+
+
+def checked(
+    values: Sequence[Any], field: t.StructField, *, verify: bool, lenient: bool = False
+) -> Sequence[Any]:
+    """A column's values, verified, with structs as tuples and whatever is in a string column as text.
+
+    `lenient` lets an int stand for a double, as Spark Connect does.
+    """
+    data_type, kinds = field.dataType, set(map(type, values))
+    if verify and not field.nullable and type(None) in kinds:
+        raise PySparkValueError(
+            "FIELD_NOT_NULLABLE_WITH_NAME", f"`{field.name}` is not nullable, and got None."
+        )
+    kinds.discard(type(None))
+    if data_type == _STRING:
+        return values if kinds <= {str} else [value if value is None else _as_text(value) for value in values]
+    accepted = _ACCEPTED.get(type(data_type), (object,))
+    if lenient and accepted == (float,) and int in kinds:
+        return checked(
+            [float(value) if type(value) is int else value for value in values], field, verify=verify
+        )
+    for kind in kinds:
+        if verify and (not issubclass(kind, accepted) or (kind is bool and accepted == (int,))):
+            raise _unacceptable(field, next(value for value in values if type(value) is kind))
+
+    def inner(
+        items: Sequence[Any], part: t.DataType, nullable: bool, name: str = field.name
+    ) -> Sequence[Any]:
+        return checked(items, t.StructField(name, part, nullable), verify=verify, lenient=lenient)
+
+    present = [value for value in values if value is not None]
+    match data_type:
+        case t.IntegralType(bounds=(low, high)) if verify and present:
+            if not low <= min(present) <= max(present) <= high:
+                raise PySparkValueError("VALUE_OUT_OF_BOUNDS", f"`{field.name}` holds only {low} to {high}.")
+        case t.ArrayType(elementType=element) if all(issubclass(kind, accepted) for kind in kinds):
+            items = iter(
+                inner([item for value in present for item in value], element, data_type.containsNull)
+            )
+            return [value and [next(items) for _ in value] for value in values]
+        case t.MapType() if all(issubclass(kind, accepted) for kind in kinds):
+            keys = iter(inner([key for value in present for key in value], data_type.keyType, False))
+            flat = [item for value in present for item in value.values()]
+            items = iter(inner(flat, data_type.valueType, data_type.valueContainsNull))
+            return [value and {next(keys): next(items) for _ in value} for value in values]
+        case t.StructType():
+            rows = [_in_order(value, field, data_type) for value in present]
+            columns = [
+                inner([row[i] for row in rows], f.dataType, f.nullable, f.name)
+                for i, f in zip(count(), data_type)
+            ]
+            tuples = zip(*columns, strict=True) if columns else iter([()] * len(rows))
+            return [None if value is None else next(tuples) for value in values]
+    return values
+
+
+def _in_order(value: Any, field: t.StructField, struct: t.StructType) -> Sequence[Any]:
+    if isinstance(value, tuple | list):
+        if len(value) != len(struct):
+            message = f"The schema has {len(struct)} fields, and {value!r:.200} has {len(value)} values."
+            raise PySparkValueError("FIELD_STRUCT_LENGTH_MISMATCH", message)
+        return value
+    if not isinstance(value, dict) and not hasattr(value, "__dict__"):
+        raise _unacceptable(field, value)
+    return list(map((value if isinstance(value, dict) else vars(value)).get, struct.names))
+
+
+def _unacceptable(field: t.StructField, value: Any) -> PySparkTypeError:
+    message = f"{f'`{field.name}`' if field.name else 'A row'} is {field.dataType.sql}, which cannot take {value!r:.200}."
+    return PySparkTypeError("FIELD_DATA_TYPE_UNACCEPTABLE" + "_WITH_NAME" * bool(field.name), message)
+
+
+def _as_text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,94 @@
+"""Cuts CSV text into fields as Spark's parser does, and joins fields into lines as its writer does.
+
+It is not RFC 4180. The escape character is a backslash, so `"say ""hi"" now"` keeps all its quotes, and a
+quoted field ends with its line unless `multiLine` is set. Each line may have any number of fields.
+"""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from simulator.catalog.formats.base import flag
+from simulator.errors import NotSimulated, SparkRuntimeException
+
+_SPELLED = {"\\t": "\t", "\\\\": "\\", "\\u0000": "\0", "\\r": "\r", "\\b": "\b", "\\f": "\f"}
+_BLANKS = "".join(map(chr, range(33)))
+
+
+def _literally(text: str) -> str:
+    return "".join(f"\\x{{{ord(char):x}}}" for char in text)
+
+
+class Dialect:
+    def __init__(self, options: Mapping[str, str], *, writing: bool = False) -> None:
+        self.options = options
+        self.separator = options.get("sep", options.get("delimiter", ","))
+        for spelled, char in _SPELLED.items():
+            self.separator = self.separator.replace(spelled, char)
+        self.quote, self.escape = options.get("quote", '"') or "\0", options.get("escape", "\\") or "\0"
+        self.comment = options.get("comment", "")
+        if not self.separator or max(len(self.quote), len(self.escape), len(self.comment)) > 1:
+            message = "`sep` cannot be empty, and `quote`, `escape` and `comment` are one character each."
+            raise SparkRuntimeException("OPTION_VALUE_EXCEEDS_ONE_CHARACTER", message, sqlstate="22023")
+        self.trims_start = flag(options, "ignoreleadingwhitespace", writing)
+        self.trims_end = flag(options, "ignoretrailingwhitespace", writing)
+
+        quote, escape = _literally(self.quote), _literally(self.escape)
+        inside = f"{quote}{quote}|[^{quote}]" if quote == escape else f"{escape}.|[^{quote}{escape}]"
+        self._opening = (r"[ \t]*" if self.trims_start else "") + quote
+        self._inside = f"(?:{inside})*"
+
+    def trim(self, text: pl.Expr) -> pl.Expr:
+        text = text.str.strip_chars_start(_BLANKS) if self.trims_start else text
+        return text.str.strip_chars_end(_BLANKS) if self.trims_end else text
+
+    def has_data(self, line: pl.Expr) -> pl.Expr:
+        filled = line.str.strip_chars_start(" ") != ""
+        return filled & ~line.str.starts_with(self.comment) if self.comment else filled
+
+    def multiline_records(self, text: str) -> pl.Series:
+        if len(self.separator) > 1 or "linesep" in self.options:
+            raise NotSimulated("multiLine CSV with `lineSep` or a separator of several characters")
+        separator = _literally(self.separator)
+        field = rf"(?:{self._opening}{self._inside}(?:{_literally(self.quote)}|\z))?[^{separator}\r\n]*"
+        records = pl.Series([text]).str.extract_all(f"(?s){field}(?:{separator}{field})*")
+        return records.explode().drop_nulls().str.replace_all("\r\n", "\n", literal=True)
+
+    def split(self, line: pl.Expr, *, quoted: bool) -> pl.Expr:
+        """A list of the raw fields. `quoted` says whether any line has a quote."""
+        if not quoted:
+            return line.str.split(self.separator)
+        separator, quote = _literally(self.separator), _literally(self.quote)
+        field = rf"(?s){self._opening}{self._inside}(?:{quote}.*?{separator}|\z)|.*?{separator}"
+        return (line + self.separator).str.extract_all(field)
+
+    def value(self, raw: pl.Expr, *, quoted: bool) -> pl.Expr:
+        """The text of a field. It is null if the field is empty and has no quotes."""
+        raw = self.trim(raw.str.strip_suffix(self.separator) if quoted else raw)
+        plain = pl.when(raw != "").then(raw)
+        if not quoted:
+            return plain
+        quote = _literally(self.quote)
+        # A field with text after its closing quote matches nothing here, and is kept just as it is.
+        inside = raw.str.extract(rf"(?s)\A{quote}({self._inside}{quote}*?)(?:{quote}[ \t]*)?\z")
+        unescaped = inside.str.replace_all(
+            f"{_literally(self.escape)}([{quote}{_literally(self.escape)}])", "$1"
+        )
+        empty = pl.lit(self.options.get("emptyvalue", ""))
+        return pl.when(inside == "").then(empty).otherwise(pl.coalesce(unescaped, plain))
+
+    def field(self, text: pl.Expr) -> pl.Expr:
+        """The reverse: a value as it is written."""
+        text, quote = self.trim(text), self.quote
+        escaped = text.str.replace_many({self.escape: self.escape * 2, quote: self.escape + quote})
+        special = [self.separator, "\n", "\r", *([quote] if flag(self.options, "escapequotes", True) else [])]
+        quotes_all = flag(self.options, "quoteall")
+        null = self.options.get("nullvalue", "")
+        return (
+            pl.when(text == "")
+            .then(pl.lit(self.options.get("emptyvalue", '""')))
+            .when(text.str.contains_any(special) | text.str.starts_with(quote) | quotes_all)
+            .then(quote + escaped + quote)
+            .otherwise(text)
+            .fill_null(quote + null + quote if quotes_all else null)
+        )

@@ -1,0 +1,218 @@
+"""The job behind every write, and the part files that it leaves. Spark: V1Writes and FileFormatWriter."""
+
+import posixpath
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from simulator.catalog.catalog import Table
+from simulator.catalog.delta import DataFile, physical_name
+from simulator.catalog.formats import format_class
+from simulator.catalog.formats.base import flag
+from simulator.catalog.listing import partition_folder
+from simulator.catalog.store import FileStatus, qualified
+from simulator.errors import (
+    AnalysisException,
+    IllegalArgumentException,
+    Py4JJavaError,
+    SparkException,
+    SparkRuntimeException,
+)
+from simulator.execution.query_execution import QueryExecution
+from simulator.execution.results import record_result
+from simulator.functions.casts import cast
+from simulator.functions.evaluate import evaluate
+from simulator.functions.resolve import resolve_call
+from simulator.plan.expressions import Alias, SortOrder
+from simulator.plan.logical import LogicalPlan, Project, Sort
+from simulator.plan.physical.base import SparkPlan
+from simulator.plan.physical.files import DataWritingCommandExec, WriteFilesExec
+from simulator.plan.rows import PARTITION, bind, no_rows
+from simulator.plan.types import StringType, StructField, StructType
+from simulator.trace.events import DataWritten
+
+if TYPE_CHECKING:
+    from simulator.execution.session import Session
+
+
+class Destination(Struct, frozen=True):
+    location: str
+    format: str
+    partition_by: tuple[str, ...]
+    options: Mapping[str, str]
+    table: Table | None = None
+
+    @classmethod
+    def of(cls, table: Table, options: Mapping[str, str], partition_by: Sequence[str] = ()) -> Destination:
+        own = {
+            key: value
+            for key, value in table.options.items()
+            if key in format_class(table.format).write_options.split()
+        }
+        partition_by = partition_by if table.log else table.partition_by
+        return cls(table.location, table.format, tuple(partition_by), {**own, **options}, table)
+
+    def partitioned_by(self, columns: Sequence[str]) -> Destination:
+        return replace(self, partition_by=tuple(columns))
+
+    def flag(self, name: str) -> bool:
+        return flag(self.options, name)
+
+
+def overwrites_dynamically(session: Session, to: Destination) -> bool:
+    """Whether an overwrite spares the partitions for which it has no rows."""
+    default = session.conf.text("spark.sql.sources.partitionOverwriteMode")
+    return to.options.get("partitionoverwritemode", default).lower() == "dynamic"
+
+
+def discard(session: Session, query: LogicalPlan, mode: str) -> None:
+    """The `noop` format: all the work of the query, and no file."""
+    if mode not in ("append", "overwrite"):
+        message = 'The noop format needs .mode("append") or .mode("overwrite").'
+        raise AnalysisException("UNSUPPORTED_DATA_SOURCE_SAVE_MODE", message, sqlstate="0A000")
+    name = "AppendData" if mode == "append" else "OverwriteByExpression"
+    with QueryExecution(
+        session, query, wrap=lambda child: DataWritingCommandExec(name, "NoopWrite", child)
+    ).running() as rdd:
+        session.cluster.materialize(rdd)
+
+
+class Write:
+    """Making one checks it. Then `run`, `save_files` and `finish`, with the save mode's own steps between."""
+
+    def __init__(
+        self,
+        session: Session,
+        query: LogicalPlan,
+        to: Destination,
+        mode: str,
+        schema: StructType | None = None,
+    ) -> None:
+        self.session, self.query, self.to, self.mode = session, query, to, mode
+        self.schema = query.schema.toNullable() if schema is None else schema
+        self.rows = no_rows(query.output)
+        options = {key: value for key, value in to.options.items() if key != "path"}
+        if format_class(to.format).columnar:
+            options.setdefault("compression", session.conf.text("spark.sql.parquet.compression.codec"))
+        self.format = format_class(to.format)(options, session.conf.settings)
+        self.format.check_options(writing=True)
+        self.extension = self.format.extension
+        self.stored = [at for at, field in enumerate(self.schema) if field.name not in to.partition_by]
+        if not self.stored:
+            message = "There are no columns to write."
+            raise AnalysisException("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", message, sqlstate="0A000")
+        self.format.check_types([self.schema[at] for at in self.stored])
+        most = options.get("maxrecordsperfile", session.conf.text("spark.sql.files.maxRecordsPerFile"))
+        if not most.removeprefix("-").isdecimal():
+            raise IllegalArgumentException(None, f"maxRecordsPerFile is a whole number, not {most!r}.")
+        self.rows_per_file = max(int(most), 0)
+        # Planning comes first, so that a query which cannot be planned deletes nothing.
+        self.execution = QueryExecution(session, self._sorted_query(), wrap=self._command)
+        self.execution.executed_plan  # noqa: B018
+
+    def _sorted_query(self) -> LogicalPlan:
+        """A task keeps one file open at a time, so its rows are sorted by their folder."""
+        query, names = self.query, self.to.partition_by
+        wanted = [column.expr_id for name in names for column in query.output if column.name == name]
+        top = query
+        while isinstance(top, Project):
+            top = top.child
+        order = [key.child.references for key in top.order] if isinstance(top, Sort) else []
+        if order[: len(wanted)] == [{column} for column in wanted]:
+            return query
+        columns = tuple(
+            Alias.new(resolve_call("empty2null", [column], self.session.conf.settings), column.name)
+            if column.expr_id in wanted and column.data_type == StringType()
+            else column
+            for column in query.output
+        )
+        query = query if columns == query.output else Project(columns, query)
+        return Sort(
+            tuple(SortOrder(c) for name in names for c in query.output if c.name == name), False, query
+        )
+
+    def _command(self, child: SparkPlan) -> SparkPlan:
+        command = (
+            "WriteIntoDeltaCommand" if self.to.format == "delta" else "InsertIntoHadoopFsRelationCommand"
+        )
+        columns = ", ".join(self.schema.names)
+        description = f"{qualified(self.to.location)}, {self.format.label}, {self.mode.title()}, [{columns}]"
+        return DataWritingCommandExec(f"Execute {command}", description, WriteFilesExec(child))
+
+    def run(self) -> None:
+        with self.execution.running() as rdd:
+            self.rows = bind(self.session.cluster.run_job(rdd), self.query.output)
+        for field, column in zip(self.schema, self.query.output, strict=True):
+            if not field.nullable and self.rows[column.key].has_nulls():
+                message = f"`{field.name}` is NOT NULL, and a row has no value for it."
+                raise SparkRuntimeException("DELTA_NOT_NULL_CONSTRAINT_VIOLATED", message, sqlstate="23502")
+
+    def _runs(self) -> Iterator[tuple[int, tuple[str | None, ...], int]]:
+        """Each run of rows that shares a task and a folder: the task, the folder's values and the length."""
+        columns = [
+            column for name in self.to.partition_by for column in self.query.output if column.name == name
+        ]
+        runs = self.rows.group_by(PARTITION, *(column.key for column in columns), maintain_order=True).len()
+        texts = evaluate(runs, [cast(column, StringType(), self.session.conf.settings) for column in columns])
+        for task, length, *values in zip(runs[PARTITION], runs["len"], *texts, strict=True):
+            yield task, tuple(value or None for value in values), length
+
+    def partitions(self) -> set[tuple[str | None, ...]]:
+        return {values for _, values, _ in self._runs()}
+
+    def save_files(self) -> list[DataFile]:
+        fields = [StructField(physical_name(self.schema[at]), self.schema[at].dataType) for at in self.stored]
+        schema, to = StructType(fields), self.to
+        encoded = self.format.encode([self.rows[self.query.output[at].key] for at in self.stored], schema)
+        runs = list(self._runs())
+        if not (to.partition_by or to.format == "delta" or (runs and runs[0][0] == 0)):
+            runs.insert(0, (0, (), 0))  # The first task writes a file even if it has no rows.
+        count = (
+            sum(-(-length // self.rows_per_file) for *_, length in runs) if self.rows_per_file else len(runs)
+        )
+        self.session.app.options.limits.check("partitions", count)
+
+        job, files, start = self.session.app.files.new_id(), [], 0
+        for task, values, length in runs:
+            folder = to.location + partition_folder(to.partition_by, values)
+            offsets = range(0, length or 1, self.rows_per_file or length or 1)
+            for number, offset in enumerate(offsets):
+                rows = encoded.slice(start + offset, min(offsets.step, length - offset))
+                name = f"part-{task:05}-{job}{'.' if values else '-'}c{number:03}{self.extension}"
+                files.append(
+                    DataFile(self.save_file(f"{folder}/{name}", self.format.to_bytes(rows, schema)), values)
+                )
+            start += length
+        if to.table:
+            to.table.partitions |= {file.partition for file in files}
+        return files
+
+    def save_file(self, path: str, content: bytes) -> FileStatus:
+        store = self.session.app.files
+        try:
+            if store.is_real(
+                path
+            ):  # On a local disk, Hadoop puts a checksum of each 512 bytes beside the file.
+                view, (folder, name) = memoryview(content), posixpath.split(path)
+                sums = b"".join(
+                    [zlib.crc32(view[at : at + 512]).to_bytes(4) for at in range(0, len(view), 512)]
+                )
+                store.write(f"{folder}/.{name}.crc", b"crc\0" + (512).to_bytes(4) + sums)
+            return store.write(path, content)
+        except OSError as error:
+            message = f"Could not write to {qualified(self.to.location)}: {error.strerror}."
+            raise Py4JJavaError(SparkException("TASK_WRITE_FAILED", message, sqlstate="58030")) from None
+
+    def finish(self) -> None:
+        """Tell the trace, and this compute's caches. Another cluster's caches never hear of it."""
+        session, table = self.session, self.to.table
+        target = table.full_name if table else self.to.location
+        session.recorder.emit(DataWritten(target, table is not None, self.mode, self.rows.height))
+        short = target.removeprefix(f"{session.compute.default_catalog}.default.")
+        record_result(session, f"table {short}" if table else f"path {target}", self.rows, self.query.output)
+        if table:
+            session.catalog.refresh_table(table)
+        session.compute.on_write(self.to.location)

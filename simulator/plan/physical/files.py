@@ -1,0 +1,258 @@
+"""Reading and writing files. Spark: FileSourceStrategy, FileSourceScanExec and WriteFilesExec."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from simulator.catalog.delta import DataFile
+from simulator.catalog.formats import format_class
+from simulator.catalog.formats.base import PIECE, computed, flag, read_failure
+from simulator.catalog.listing import partition_folder
+from simulator.catalog.metadata import METADATA, metadata_of
+from simulator.catalog.packing import Piece, pack
+from simulator.catalog.relation import CatalogFileIndex, FileIndex, FileRelation
+from simulator.catalog.store import qualified
+from simulator.cluster.rdd import RDD, Flow, source_rdd
+from simulator.cluster.tasks import TaskSet
+from simulator.errors import AnalysisException
+from simulator.functions.casts import cast
+from simulator.functions.evaluate import matching
+from simulator.functions.values import from_python
+from simulator.plan.compound import PythonUDF, Subquery
+from simulator.plan.expressions import Attribute, Call, Expression, Literal, Settings, references_of
+from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
+from simulator.plan.relations import LogicalRelation
+from simulator.plan.rows import PARTITION, no_rows
+from simulator.plan.types import StringType, StructField, StructType
+
+if TYPE_CHECKING:
+    from simulator.execution.session import Session
+
+
+def plan_file_scan(
+    relation: LogicalRelation, columns: Sequence[Attribute], filters: Sequence[Expression], session: Session
+) -> tuple[SparkPlan, list[Expression]]:
+    """The scan, and the filters that must run above it: all but those that whole folders can answer."""
+    source = relation.relation
+    in_folders = [column for column in relation.output if column.name in source.partition_columns]
+    folder_ids = references_of(in_folders)
+    simple = [f for f in filters if f.deterministic and f.references and not f.contains(Subquery, PythonUDF)]
+    partition_filters = tuple(f for f in simple if f.references <= folder_ids)
+    remaining = [f for f in filters if f not in partition_filters]
+    needed = references_of([*columns, *remaining]) - folder_ids
+    in_files = [column for column in relation.output if column.expr_id in needed]
+    if source.format_name in ("csv", "json") and [column.name for column in in_files] == [
+        source.options.get("columnnameofcorruptrecord", "_corrupt_record")
+    ]:
+        raise AnalysisException(
+            "UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN",
+            "A query that reads no other column parses nothing, so it would find no corrupt record.",
+            hint="Cache or save the parsed rows, and query those.",
+            sqlstate="0A000",
+        )
+    data_filters = tuple(f for f in simple if f.references.isdisjoint(folder_ids))
+    scan = FileSourceScanExec(
+        (*in_files, *in_folders), source, partition_filters, data_filters, session.conf.settings
+    )
+    return scan, remaining
+
+
+class FileSourceScanExec(SparkPlan, frozen=True):
+    output: tuple[Attribute, ...]
+    relation: FileRelation
+    partition_filters: tuple[Expression, ...]
+    data_filters: tuple[Expression, ...]
+    settings: Settings
+
+    def meaning(self) -> tuple[Hashable, ...]:
+        return *super().meaning(), tuple(column.name for column in self.output)
+
+    @property
+    def columnar(self) -> bool:
+        return format_class(self.relation.format_name).columnar and len(self.output) <= 100
+
+    @cached_property
+    def _data_columns(self) -> list[Attribute]:
+        names = {field.name for field in self.relation.data_fields}
+        return [column for column in self.output if column.name in names]
+
+    def _partition_values(self, files: Sequence[DataFile]) -> dict[str, pl.Series]:
+        """One row for each file."""
+        values = {}
+        for column in self.output:
+            if column.name in self.relation.partition_columns:
+                at = self.relation.partition_columns.index(column.name)
+                texts = pl.Series([file.partition[at] for file in files], dtype=pl.String)
+                values[column.key] = computed(
+                    texts, StringType(), lambda text: cast(text, column.data_type, self.settings)
+                )
+        return values
+
+    @cached_property
+    def selected_files(self) -> Sequence[DataFile]:
+        """Fixed from here on: a task fails if one of them has gone by the time that it runs."""
+        files = self.relation.index.files()
+        for condition in self.partition_filters:
+            numbers = pl.zeros(len(files), pl.UInt32, eager=True)
+            kept = matching(pl.DataFrame({PARTITION: numbers, **self._partition_values(files)}), condition)
+            files = tuple(file for file, keep in zip(files, kept, strict=True) if keep)
+        return files
+
+    def make_rdd(self, session: Session) -> RDD:
+        store, fields = session.app.files, self.relation.data_fields
+        file_format = self.relation.file_format(self.settings)
+        partitions = pack(session, self.selected_files, file_format)
+        wanted = [[field.name for field in fields].index(column.name) for column in self._data_columns]
+        lenient = session.conf.flag("spark.sql.files.ignoreMissingFiles")
+        lenient = flag(self.relation.options, "ignoremissingfiles", lenient)
+
+        def is_there(piece: Piece) -> bool:
+            if store.exists(piece.file.path) or lenient:
+                return store.exists(piece.file.path)
+            hint = "The list of files was made earlier. Read the path again, or run REFRESH TABLE."
+            raise read_failure(piece.file.path, "FILE_NOT_EXIST", "the file is no longer there.", hint)
+
+        def compute(tasks: TaskSet) -> pl.DataFrame:
+            owned = [
+                (number, piece)
+                for number in tasks.partitions
+                for piece in partitions[number]
+                if is_there(piece)
+            ]
+            if not owned:
+                return no_rows(self.output)
+            owners, pieces = zip(*owned, strict=True)
+            session.app.options.limits.check("file_bytes", sum(piece.length for piece in pieces))
+            read = file_format.read(store, pieces, fields, wanted, tasks.limit)
+            by_piece = {PARTITION: pl.Series(owners, dtype=pl.UInt32)}
+            by_piece |= self._partition_values([piece.file for piece in pieces])
+            in_files = {
+                c.key: values for c, values in zip(self._data_columns, read.get_columns()[1:], strict=True)
+            }
+            for column in self.output:
+                if column.key not in by_piece and column.key not in in_files:
+                    by_piece[column.key] = from_python(
+                        list(map(metadata_of, pieces)), METADATA.dataType, self.settings
+                    )
+            rows = pl.DataFrame(
+                {key: values.gather(read[PIECE]) for key, values in by_piece.items()} | in_files
+            )
+            tasks.count_input(rows, source=True)
+            self.relation.rows_read += rows.height
+            return rows
+
+        return source_rdd(session.cluster, self.scope, len(partitions), compute)
+
+    @property
+    def name(self) -> str:
+        format_name = self.relation.format_name.replace("delta", "parquet")
+        return f"Scan {format_name} {self.relation.table_name or ''}"
+
+    def _facts(self) -> dict[str, str]:
+        relation, file_format = self.relation, format_class(self.relation.format_name)
+        index, roots = relation.index.name, list(relation.root_paths)
+        if index == CatalogFileIndex.name and self.partition_filters:  # The catalog has pruned the folders.
+            folders = {
+                partition_folder(relation.partition_columns, file.partition) for file in self.selected_files
+            }
+            index, roots = FileIndex.name, [roots[0] + folder for folder in sorted(folders)]
+        pushed = [text for condition in self.data_filters if (text := source_filter(condition))]
+        schema = StructType([StructField(column.name, column.data_type) for column in self._data_columns])
+        return {
+            "Batched": str(self.columnar).lower(),
+            "DataFilters": _list(self.data_filters),
+            "Format": file_format.label,
+            "Location": f"{index}({len(roots)} paths){_list([qualified(root) for root in roots])}",
+            "PartitionFilters": _list(self.partition_filters),
+            "PushedFilters": _list(pushed),
+            "ReadSchema": schema.simpleString(),
+        }
+
+    def argument_text(self) -> str:
+        facts = [
+            f"{key}: {text if len(text) <= 100 else text[:97] + '...'}" for key, text in self._facts().items()
+        ]
+        return f"[{','.join(map(str, self.output))}] {', '.join(facts)}"
+
+    def __str__(self) -> str:
+        return f"File{self.name}{self.argument_text()}"
+
+    def details(self) -> list[str]:
+        facts = self._facts()
+        index, _, paths = facts["Location"].partition("(")
+        facts["Location"] = f"{index} {paths.partition(')')[2]}"
+        shown = [key for key, text in facts.items() if key not in ("DataFilters", "Format") and text != "[]"]
+        return [listed("Output", self.output), *(f"{key}: {facts[key]}" for key in shown)]
+
+
+def _list(items: Sequence[object]) -> str:
+    return f"[{', '.join(map(str, items))}]"
+
+
+_SOURCE_FILTERS = {
+    "=": "EqualTo", "<=>": "EqualNullSafe", "<": "LessThan", "<=": "LessThanOrEqual", ">": "GreaterThan",
+    ">=": "GreaterThanOrEqual", "isnull": "IsNull", "isnotnull": "IsNotNull", "startswith": "StringStartsWith",
+    "endswith": "StringEndsWith", "contains": "StringContains",
+}  # fmt: skip
+
+
+def source_filter(condition: Expression) -> str | None:
+    """A filter as the file reader is told of it. It can only compare a column with constants."""
+    match condition:
+        case Attribute():
+            return f"EqualTo({condition.name},true)"
+        case Call(name="and" | "or" | "not"):
+            parts = [source_filter(part) for part in condition.args]
+            return f"{condition.name.title()}({','.join(filter(None, parts))})" if all(parts) else None
+        case Call(name="=" | "<=>" | "<" | "<=" | ">" | ">=", args=(Literal() as constant, other)):
+            mirrored = (
+                condition.name if condition.name == "<=>" else condition.name.translate({60: ">", 62: "<"})
+            )
+            return (path := _path(other)) and f"{_SOURCE_FILTERS[mirrored]}({path},{constant})"
+        case Call(args=(column, *constants)) if (path := _path(column)) and all(
+            isinstance(c, Literal) for c in constants
+        ):
+            if condition.name == "in":
+                return f"In({path}, [{','.join(sorted(map(str, constants)))}])"
+            if condition.name in _SOURCE_FILTERS:
+                return f"{_SOURCE_FILTERS[condition.name]}({','.join([path, *map(str, constants)])})"
+    return None
+
+
+def _path(column: Expression) -> str | None:
+    return column.name if isinstance(column, Attribute) else None
+
+
+class WriteFilesExec(UnaryExec, frozen=True):
+    """Each task writes its own rows, to one file in each partition folder that it meets."""
+
+    child: SparkPlan
+
+    def make_rdd(self, session: Session) -> RDD:
+        def compute(rows: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
+            tasks.count_output(rows)
+            return rows
+
+        if self.child.execute(session).num_partitions == 0:  # One task must still write the schema.
+            return source_rdd(session.cluster, self.scope, 1, lambda _: no_rows(self.output))
+        return self.map_child(session, compute, Flow.BLOCKING)
+
+
+class DataWritingCommandExec(UnaryExec, frozen=True):
+    """The driver's part of a write: it prepares the folder, and commits what the tasks wrote."""
+
+    command: str
+    description: str
+    child: SparkPlan
+
+    @property
+    def name(self) -> str:
+        return self.command
+
+    def arguments(self) -> Sequence[object]:
+        return [self.description]
+
+    def make_rdd(self, session: Session) -> RDD:
+        return self.child.execute(session)
