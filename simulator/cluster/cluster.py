@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import NoReturn
 
 import polars as pl
 
@@ -15,7 +16,7 @@ from simulator.cluster.shuffle import MapOutputStatistics, ShuffleDependency
 from simulator.cluster.stores import Store
 from simulator.cluster.tasks import Attempt, concat
 from simulator.conf import parse_bytes
-from simulator.errors import IllegalArgumentException
+from simulator.errors import IllegalArgumentException, PySparkRuntimeError
 from simulator.options import Options
 from simulator.plan.rows import in_partition_order
 from simulator.trace import model
@@ -46,12 +47,21 @@ class Cluster:
         self.stores: dict[int, Store] = {}  # By RDD. As in Spark, a persisted RDD outlives its variable.
         self.map_locations: list[dict[int, int]] = []  # Of every shuffle.
         self.checkpoint_dir: str | None = None
+        self.context: object = None  # The script's SparkContext, once it has asked for one.
         self._storage: list[model.StorageEntry] | None = None
 
     @property
     def default_parallelism(self) -> int:
         slots = self.options.executors * self.options.cores
         return int(self.options.conf.get("spark.default.parallelism", slots))
+
+    def __reduce__(self) -> NoReturn:
+        """Whatever can start a job leads here: a context, a session, a DataFrame or an RDD."""
+        raise PySparkRuntimeError(
+            "CONTEXT_ONLY_VALID_ON_DRIVER",
+            "A function that runs on the executors refers to a SparkContext, a session, a DataFrame or an RDD. "
+            "Those work only on the driver.",
+        )
 
     # Jobs
 

@@ -58,6 +58,9 @@ class RDD:
         self.cluster, self.scope, self.num_partitions = cluster, scope, num_partitions
         self.dependencies, self.compute = dependencies, compute
         self.id = next(cluster.ids.rdds)
+        self.class_name = "MapPartitionsRDD"  # What toDebugString calls it.
+        self.name: str | None = None
+        self.line = cluster.recorder.line()
         self.store: Store | None = None
         self.checkpoint_data: Checkpoint | None = None
         self.checkpoints_done = False  # A job has ended here, and has written the checkpoints above it.
@@ -80,6 +83,10 @@ class RDD:
                     if isinstance(dependency, NarrowDependency) and dependency.rdd not in seen:
                         seen.add(dependency.rdd)
                         stack.append(dependency.rdd)
+
+    def named(self, class_name: str) -> RDD:
+        self.class_name = class_name
+        return self
 
     # Transformations
 
@@ -190,7 +197,7 @@ class RDD:
                     stack.extend(dependency.rdd for dependency in reversed(rdd.dependencies))
 
     def cut_lineage(self, name: str, read: Callable[[TaskSet], pl.DataFrame]) -> None:
-        stored = source_rdd(self.cluster, Scope(name), self.num_partitions, read)
+        stored = source_rdd(self.cluster, Scope(name), self.num_partitions, read).named(name)
         self.dependencies, self.compute = [NarrowDependency(stored)], stored.rows
         self.cluster.scheduler.forget_lineage()
 

@@ -239,7 +239,7 @@ class ShuffledRDD(RDD):
     ) -> None:
         n = shuffle.partitioner.num_partitions if specs is None else len(specs)
         super().__init__(shuffle.rdd.cluster, scope, n, [shuffle], lambda tasks: _read(shuffle, specs, tasks))
-        self.specs = specs
+        self.specs, self.class_name = specs, "ShuffledRowRDD"
 
     def has_input(self, partition: int) -> bool:
         """Whether any of the files that it reads exist already."""

@@ -51,7 +51,7 @@ class StageRun:
             self.cluster.storage_changed()
 
     def _run_together(self, partitions: Sequence[int]) -> None:
-        attempt = Attempt(partitions)
+        attempt = Attempt(partitions, self.stage.id)
         try:
             frame = self._compute(attempt)
         except PySparkException, Py4JJavaError:
@@ -87,7 +87,7 @@ class StageRun:
         return self.finish(frame, tasks) if self.finish else frame
 
     def _run_alone(self, guess: TaskLog, together: Attempt) -> TaskLog:
-        alone = Attempt([guess.task.partition])
+        alone = Attempt([guess.task.partition], self.stage.id)
         self.results.append(self._compute(alone))
         counted = {rdd for rdd, _, tasks in together.computed if guess in tasks.logs.values()}
         alone.computed = [entry for entry in alone.computed if entry[0] not in counted]

@@ -58,7 +58,8 @@ class TaskLog:
 class Attempt:
     """One pass over a stage's operators, for all its tasks or some."""
 
-    def __init__(self, partitions: Iterable[int]) -> None:
+    def __init__(self, partitions: Iterable[int], stage: int = 0) -> None:
+        self.stage = stage
         self.logs = {partition: TaskLog(partition) for partition in partitions}
         self.computed: list[tuple[int, int, TaskSet]] = []  # Which RDD gave how many rows to which tasks.
         self.new_blocks: dict[BlockId, Block] = {}

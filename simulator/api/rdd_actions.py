@@ -1,0 +1,207 @@
+"""RDD actions. Each folds every partition where it is, and then folds the partial answers on the driver."""
+
+import heapq
+import math
+import operator
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from itertools import islice, pairwise
+from typing import Any
+
+from simulator.api.rdd_core import RDDCore
+
+type Combine = Callable[[Any, Any], Any]
+
+
+class StatCounter:
+    """The count, mean and spread of some numbers, kept in a form that can be merged."""
+
+    def __init__(self, values: Iterator[float]) -> None:
+        self.n, self.mu, self.m2, self.minValue, self.maxValue = 0, 0.0, 0.0, math.inf, -math.inf
+        for value in values:
+            self.n, before = self.n + 1, value - self.mu
+            self.mu += before / self.n
+            self.m2 += before * (value - self.mu)
+            self.minValue, self.maxValue = min(self.minValue, float(value)), max(self.maxValue, float(value))
+
+    def mergeStats(self, other: StatCounter) -> StatCounter:
+        if not (self.n and other.n):
+            return self if self.n else other
+        gap, total = other.mu - self.mu, self.n + other.n
+        # When one side is far larger, moving its mean a little loses the fewest digits.
+        if self.n > 10 * other.n:
+            self.mu += gap * other.n / total
+        elif other.n > 10 * self.n:
+            self.mu = other.mu - gap * self.n / total
+        else:
+            self.mu = (self.mu * self.n + other.mu * other.n) / total
+        self.n, self.m2 = total, self.m2 + (other.m2 + gap * gap * self.n * other.n / total)
+        self.minValue, self.maxValue = min(self.minValue, other.minValue), max(self.maxValue, other.maxValue)
+        return self
+
+    def count(self) -> int:
+        return self.n
+
+    def mean(self) -> float:
+        return self.mu
+
+    def sum(self) -> float:
+        return self.n * self.mu
+
+    def min(self) -> float:
+        return self.minValue
+
+    def max(self) -> float:
+        return self.maxValue
+
+    def variance(self) -> float:
+        return self.m2 / self.n if self.n else math.nan
+
+    def sampleVariance(self) -> float:
+        return self.m2 / (self.n - 1) if self.n > 1 else math.nan
+
+    def stdev(self) -> float:
+        return math.sqrt(self.variance())
+
+    def sampleStdev(self) -> float:
+        return math.sqrt(self.sampleVariance())
+
+    def __repr__(self) -> str:
+        return (
+            f"(count: {self.n}, mean: {self.mu}, stdev: {self.stdev()}, max: {self.max()}, min: {self.min()})"
+        )
+
+
+def _statistic(name: str) -> Callable[[RDDActions], float]:
+    def action(self: RDDActions) -> float:
+        with self._action(name):
+            return float(getattr(self.stats(), name)())
+
+    return action
+
+
+class RDDActions(RDDCore):
+    def collect(self) -> list[Any]:
+        return self._collect("collect")
+
+    def collectAsMap(self) -> dict[Any, Any]:
+        return dict(self._collect("collectAsMap"))
+
+    def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Any]:
+        for partition in range(self.getNumPartitions()):
+            yield from self._collect("toLocalIterator", [partition])
+
+    def take(self, num: int) -> list[Any]:
+        """Tries one partition, then guesses from what it found how many more it needs."""
+        found: list[Any] = []
+        scanned, total = 0, self.getNumPartitions()
+        with self._action("take"):
+            while len(found) < num and scanned < total:
+                guess = int(1.5 * num * scanned / len(found)) - scanned if found else 4 * scanned
+                batch = range(scanned, min(scanned + max(min(guess, 4 * scanned), 1), total))
+                wanted = num - len(found)
+                found += self._then("take", lambda _, xs: islice(xs, wanted))._collect("take", batch)  # noqa: B023
+                scanned = batch.stop
+        return found[:num]
+
+    def first(self) -> Any:
+        with self._action("first"):
+            if found := self.take(1):
+                return found[0]
+        raise ValueError("RDD is empty")
+
+    def isEmpty(self) -> bool:
+        with self._action("isEmpty"):
+            return not self.take(1)
+
+    def foreach(self, f: Callable[[Any], object]) -> None:
+        with self._action("foreach"):
+            self.foreachPartition(lambda elements: (f(element) for element in elements))
+
+    def foreachPartition(self, f: Callable[[Iterator[Any]], object]) -> None:
+        def run(elements: Iterator[Any]) -> None:
+            if isinstance(result := f(elements), Iterator):
+                for _ in result:  # A generator function does its work only as it is read.
+                    pass
+
+        self._each_partition("foreachPartition", run)
+
+    def count(self) -> int:
+        return sum(self._each_partition("count", lambda elements: sum(1 for _ in elements)))
+
+    def sum(self) -> Any:
+        return reduce(operator.add, self._each_partition("sum", sum), 0)
+
+    def reduce(self, f: Combine) -> Any:
+        def of_partition(elements: Iterator[Any]) -> list[Any]:
+            return [reduce(f, elements, first) for first in islice(elements, 1)]
+
+        if partial := [value for values in self._each_partition("reduce", of_partition) for value in values]:
+            return reduce(f, partial)
+        raise ValueError("Can not reduce() empty RDD")
+
+    def aggregate(self, zeroValue: Any, seqOp: Combine, combOp: Combine) -> Any:
+        return reduce(
+            combOp, self._each_partition("aggregate", lambda xs: reduce(seqOp, xs, zeroValue)), zeroValue
+        )
+
+    def fold(self, zeroValue: Any, op: Combine) -> Any:
+        with self._action("fold"):
+            return self.aggregate(zeroValue, op, op)
+
+    def min(self, key: Callable[[Any], Any] | None = None) -> Any:
+        with self._action("min"):
+            return self.reduce(lambda a, b: min(a, b, key=key))
+
+    def max(self, key: Callable[[Any], Any] | None = None) -> Any:
+        with self._action("max"):
+            return self.reduce(lambda a, b: max(a, b, key=key))
+
+    def top(self, num: int, key: Callable[[Any], Any] | None = None) -> list[Any]:
+        return self._best("top", lambda elements: heapq.nlargest(num, elements, key))
+
+    def takeOrdered(self, num: int, key: Callable[[Any], Any] | None = None) -> list[Any]:
+        if num < 0:
+            raise ValueError("takeOrdered needs a number that is not negative.")
+        return self._best("takeOrdered", lambda elements: heapq.nsmallest(num, elements, key)) if num else []
+
+    def _best(self, action: str, choose: Callable[[Iterator[Any]], list[Any]]) -> list[Any]:
+        return choose(element for best in self._each_partition(action, choose) for element in best)
+
+    def countByValue(self) -> dict[Any, int]:
+        totals: Counter[Any] = Counter()
+        for counts in self._each_partition("countByValue", Counter):
+            totals.update(counts)
+        return defaultdict(int, totals)
+
+    def stats(self) -> StatCounter:
+        return reduce(
+            StatCounter.mergeStats, self._each_partition("stats", StatCounter), StatCounter(iter(()))
+        )
+
+    mean, variance, stdev = _statistic("mean"), _statistic("variance"), _statistic("stdev")
+    sampleVariance, sampleStdev = _statistic("sampleVariance"), _statistic("sampleStdev")
+
+    def histogram(self, buckets: int | Sequence[Any]) -> tuple[Sequence[Any], list[int]]:
+        values = self.filter(lambda value: value is not None and value == value)
+        with self._action("histogram"):
+            edges = values._even_edges(buckets) if isinstance(buckets, int) else list(buckets)
+            if len(edges) < 2 or (not isinstance(buckets, int) and any(a >= b for a, b in pairwise(edges))):
+                raise ValueError("A histogram needs two edges or more, in rising order.")
+            inside = values.filter(lambda value: edges[0] <= value <= edges[-1])
+            counts = inside.map(
+                lambda value: bisect_right(edges, value, hi=len(edges) - 1) - 1
+            ).countByValue()
+        return edges, [counts[bucket] for bucket in range(len(edges) - 1)]
+
+    def _even_edges(self, buckets: int) -> list[Any]:
+        if buckets < 1:
+            raise ValueError("A histogram needs one bucket or more.")
+        low, high = self.map(lambda x: (x, x)).reduce(lambda a, b: (min(a[0], b[0]), max(a[1], b[1])))
+        if low == high or buckets == 1:
+            return [low, high]
+        step = (high - low) / buckets
+        step = int(step) if int(step) * buckets == high - low else step
+        return [*(low + step * bucket for bucket in range(buckets)), high]

@@ -1,0 +1,77 @@
+"""Between columns and the pandas objects that a pandas UDF sees. Timestamps are in the session's time zone."""
+
+from collections.abc import Sequence
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+
+from simulator.functions.values import from_python, to_python
+from simulator.plan import types as t
+from simulator.plan.expressions import Settings
+
+
+def _series_for(column: pl.Series, data_type: t.DataType, settings: Settings) -> Any:
+    if isinstance(data_type, t.MapType):
+        return pd.Series(to_python(column, data_type, settings), dtype=object)
+    if data_type == t.TimestampType():
+        column = (
+            column.dt.replace_time_zone("UTC")
+            .dt.convert_time_zone(settings.time_zone)
+            .dt.replace_time_zone(None)
+        )
+    return column.to_arrow().to_pandas(date_as_object=True)
+
+
+def frame_for(
+    columns: Sequence[pl.Series], fields: Sequence[tuple[str, t.DataType]], settings: Settings
+) -> Any:
+    series = [
+        _series_for(column, data_type, settings)
+        for column, (_, data_type) in zip(columns, fields, strict=True)
+    ]
+    return pd.concat(series, axis=1, keys=[name for name, _ in fields])
+
+
+def argument_for(column: pl.Series, data_type: t.DataType, settings: Settings) -> Any:
+    """A struct arrives as a DataFrame, and anything else as a Series."""
+    if isinstance(data_type, t.StructType):
+        fields = [(field.name, field.dataType) for field in data_type]
+        return frame_for(column.struct.unnest().get_columns(), fields, settings)
+    return _series_for(column, data_type, settings)
+
+
+def values_of(batch: Any, data_type: t.DataType) -> list[Any]:
+    """What a function returned, as Python values. NaN counts as null."""
+    if not isinstance(data_type, t.StructType):
+        if isinstance(batch, pd.DataFrame) or not hasattr(batch, "__len__"):
+            raise TypeError(f"it must return a pandas Series, not a {type(batch).__name__}")
+        if isinstance(data_type, t.MapType | t.ArrayType):
+            return [value.tolist() if hasattr(value, "tolist") else value for value in batch]
+        values: list[Any] = pa.array(batch, from_pandas=True).to_pylist()
+        return values
+    if not isinstance(batch, pd.DataFrame):
+        raise TypeError(f"it must return a pandas DataFrame, not a {type(batch).__name__}")
+    if batch.empty and not len(batch.columns):
+        return []
+    # Columns are matched by name if they have names, and otherwise by position.
+    by_name = any(isinstance(label, str) for label in batch.columns)
+    if len(batch.columns) != len(data_type) or (by_name and set(batch.columns) != set(data_type.names)):
+        raise ValueError(
+            f"it returned the columns {list(batch.columns)}, and its schema has {data_type.names}"
+        )
+    columns = [batch[field.name] if by_name else batch.iloc[:, i] for i, field in enumerate(data_type)]
+    return list(zip(*map(_field_values, columns, data_type, strict=True), strict=True))
+
+
+def _field_values(column: Any, field: t.StructField) -> list[Any]:
+    return list(column) if isinstance(field.dataType, t.StructType) else values_of(column, field.dataType)
+
+
+def column_from(values: list[Any], data_type: t.DataType, settings: Settings) -> pl.Series:
+    if data_type == t.TimestampType():
+        zone = ZoneInfo(settings.time_zone)
+        values = [value and value.replace(tzinfo=value.tzinfo or zone) for value in values]
+    return from_python(values, data_type, settings)

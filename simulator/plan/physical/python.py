@@ -1,0 +1,233 @@
+"""Operators that hand rows to the script's own functions. They are the one place with a Python loop over rows."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from simulator.cluster.python import EvalType, python_worker
+from simulator.cluster.rdd import RDD, Flow
+from simulator.cluster.tasks import TaskSet
+from simulator.cluster.udf_results import converter
+from simulator.functions.evaluate import evaluate
+from simulator.functions.values import from_python, to_python
+from simulator.plan.compound import PythonUDF
+from simulator.plan.expressions import Attribute, Settings, SortOrder
+from simulator.plan.logical import EvalPython, MapInPandas
+from simulator.plan.partitioning import Distribution, Partitioning, UnknownPartitioning, clustered_by
+from simulator.plan.physical.base import SparkPlan, UnaryExec
+from simulator.plan.rows import PARTITION, head_of_each_partition, in_partition_order
+
+if TYPE_CHECKING:
+    from simulator.execution.session import Session
+
+
+def plan_python(logical: EvalPython | MapInPandas, child: SparkPlan) -> SparkPlan:
+    if isinstance(logical, EvalPython):
+        return EvalPythonExec(logical.udfs, logical.results, child)
+    return MapInPandasExec(logical.grouping, logical.udf, logical.columns, child)
+
+
+def _batch_rows(session: Session) -> int:
+    wanted = int(session.conf.text("spark.sql.execution.arrow.maxRecordsPerBatch"))
+    return wanted if wanted > 0 else session.app.options.limits.rows
+
+
+def _slices(frame: pl.DataFrame, tasks: TaskSet) -> Iterator[tuple[int, int, int]]:
+    """(partition, first row, rows) of a frame that is in partition order."""
+    counts, start = tasks.counts(frame), 0
+    for partition in tasks.partitions:
+        yield partition, start, counts.get(partition, 0)
+        start += counts.get(partition, 0)
+
+
+class EvalPythonExec(UnaryExec, frozen=True):
+    """Adds a column for each UDF. Spark forgets here how the rows were partitioned and sorted."""
+
+    udfs: tuple[PythonUDF, ...]
+    results: tuple[Attribute, ...]
+    child: SparkPlan
+
+    @property
+    def name(self) -> str:
+        return "BatchEvalPython" if self.udfs[0].eval_type == EvalType.PICKLED else "ArrowEvalPython"
+
+    @cached_property
+    def output(self) -> tuple[Attribute, ...]:
+        return self.child.output + self.results
+
+    @cached_property
+    def partitioning(self) -> Partitioning:
+        return UnknownPartitioning(0)
+
+    @cached_property
+    def ordering(self) -> tuple[SortOrder, ...]:
+        return ()
+
+    def arguments(self) -> Sequence[object]:
+        eval_type = self.udfs[0].eval_type
+        return [self.udfs, self.results, None if eval_type == EvalType.PICKLED else eval_type]
+
+    def make_rdd(self, session: Session) -> RDD:
+        calls, batch_rows = [_Call(udf, session) for udf in self.udfs], _batch_rows(session)
+
+        def compute(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
+            if tasks.limit is not None:  # Python gets whole batches, however few rows are wanted.
+                frame = head_of_each_partition(frame, -(-tasks.limit // batch_rows) * batch_rows)
+            session.app.options.limits.check("collected_rows", frame.height)
+            frame = in_partition_order(frame)
+            columns = [call.run(frame, tasks) for call in calls]
+            return frame.with_columns(
+                c.alias(result.key) for c, result in zip(columns, self.results, strict=True)
+            )
+
+        return self.map_child(session, compute, Flow.BLOCKING)
+
+
+class _Call:
+    """One UDF, with any that are chained directly inside it."""
+
+    def __init__(self, udf: PythonUDF, session: Session) -> None:
+        self.session, self.settings, self.batch_rows = session, session.conf.settings, _batch_rows(session)
+        self.eval_type, self.data_type = udf.eval_type, udf.data_type
+        self.pickled = [udf.function.pickled()]
+        while udf.args and isinstance(inner := udf.args[0], PythonUDF):
+            udf = inner
+            self.pickled.insert(0, udf.function.pickled())
+        self.args = udf.args
+
+    def run(self, frame: pl.DataFrame, tasks: TaskSet) -> pl.Series:
+        inputs = list(zip(evaluate(frame, self.args), [arg.data_type for arg in self.args], strict=True))
+        by_row = self.eval_type in (EvalType.PICKLED, EvalType.ARROW)
+        convert = converter(self.data_type, arrow=self.eval_type != EvalType.PICKLED)
+        results: list[Any] = []
+        with python_worker(self.session.cluster, tasks) as worker:
+            for partition, start, rows in _slices(frame, tasks):
+                if rows:
+                    worker.begin(partition, rows)
+                    own = [(column.slice(start, rows), data_type) for column, data_type in inputs]
+                    functions = list(map(pickle.loads, self.pickled))
+                    results += map(
+                        convert, (self._by_row if by_row else self._by_batch)(functions, own, rows)
+                    )
+        if not by_row:
+            from simulator.cluster.pandas_batches import column_from
+
+            return column_from(results, self.data_type, self.settings)
+        return from_python(results, self.data_type, self.settings)
+
+    def _by_row(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[Any]:
+        columns = [to_python(column, data_type, self.settings) for column, data_type in inputs]
+        first, *outer = functions
+        values = [
+            first(*arguments) for arguments in (zip(*columns, strict=True) if columns else repeat((), rows))
+        ]
+        for function in outer:
+            values = [function(value) for value in values]
+        return values
+
+    def _by_batch(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[Any]:
+        from simulator.cluster.pandas_batches import argument_for, values_of
+
+        batches: Any = (
+            tuple(
+                [argument_for(c.slice(start, self.batch_rows), type_, self.settings) for c, type_ in inputs]
+            )
+            for start in range(0, rows, self.batch_rows)
+        )
+        for function in functions:
+            if self.eval_type == EvalType.PANDAS_ITERATOR:
+                batches = zip(function(batch[0] if len(batch) == 1 else batch for batch in batches))
+            else:
+                batches = [(function(*batch),) for batch in batches]
+        values = [value for (batch,) in batches for value in values_of(batch, self.data_type)]
+        if len(values) != rows:
+            raise ValueError(
+                f"a pandas UDF must give one value for each row: it got {rows} and gave {len(values)}"
+            )
+        return values
+
+
+class MapInPandasExec(UnaryExec, frozen=True):
+    """`mapInPandas` gets a partition's batches, and `applyInPandas` gets one whole group at a time."""
+
+    grouping: tuple[Attribute, ...] | None
+    udf: PythonUDF
+    columns: tuple[Attribute, ...]
+    child: SparkPlan
+
+    @property
+    def name(self) -> str:
+        return "MapInPandas" if self.grouping is None else "FlatMapGroupsInPandas"
+
+    @cached_property
+    def output(self) -> tuple[Attribute, ...]:
+        return self.columns
+
+    @cached_property
+    def ordering(self) -> tuple[SortOrder, ...]:
+        return ()
+
+    def required_distributions(self) -> Sequence[Distribution | None]:
+        return [None if self.grouping is None else clustered_by(self.grouping)]
+
+    def required_orderings(self) -> Sequence[tuple[SortOrder, ...]]:
+        return [tuple(map(SortOrder, self.grouping or ()))]
+
+    def arguments(self) -> Sequence[object]:
+        return [self.grouping, self.udf, self.columns, False if self.grouping is None else None]
+
+    def make_rdd(self, session: Session) -> RDD:
+        from simulator.cluster.pandas_batches import column_from, frame_for, values_of
+
+        pickled, settings, batch_rows = (
+            self.udf.function.pickled(),
+            session.conf.settings,
+            _batch_rows(session),
+        )
+        schema, inputs = self.schema, [(arg.sql, arg.data_type) for arg in self.udf.args]
+
+        def as_pandas(frame: pl.DataFrame) -> Any:
+            return frame_for(evaluate(frame, self.udf.args), inputs, settings)
+
+        def compute(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
+            session.app.options.limits.check("collected_rows", frame.height)
+            frame, convert = in_partition_order(frame), converter(schema, arrow=True)
+            partitions: list[int] = []
+            results: list[Any] = []
+            with python_worker(session.cluster, tasks) as worker:
+                for partition, start, rows in _slices(frame, tasks):
+                    worker.begin(partition, rows)
+                    own, function = frame.slice(start, rows), pickle.loads(pickled)
+                    if self.grouping is None:
+                        batches = function(map(as_pandas, own.iter_slices(batch_rows)))
+                    else:
+                        batches = (
+                            function(key, as_pandas(group)) for key, group in self._groups(own, settings)
+                        )
+                    for batch in batches:
+                        results += map(convert, values_of(batch, schema))
+                        session.app.options.limits.check("collected_rows", len(results))
+                    partitions += [partition] * (len(results) - len(partitions))
+            columns = [
+                column_from([row[i] for row in results], column.data_type, settings).alias(column.key)
+                for i, column in enumerate(self.columns)
+            ]
+            return pl.DataFrame([pl.Series(PARTITION, partitions, pl.UInt32), *columns])
+
+        return self.map_child(session, compute, Flow.BLOCKING)
+
+    def _groups(
+        self, frame: pl.DataFrame, settings: Settings
+    ) -> Iterator[tuple[tuple[Any, ...], pl.DataFrame]]:
+        keys = self.grouping or ()
+        for group in (
+            frame.partition_by(list({PARTITION, *(key.key for key in keys)})) if frame.height else ()
+        ):
+            yield (
+                tuple([to_python(group[key.key].head(1), key.data_type, settings)[0] for key in keys]),
+                group,
+            )
