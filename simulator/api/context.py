@@ -24,9 +24,10 @@ if TYPE_CHECKING:
     from simulator.cluster.cluster import Cluster
 
 _NOT_SIMULATED = (
-    "addArchive addFile addPyFile binaryFiles binaryRecords cancelAllJobs cancelJobGroup dump_profiles hadoopFile "
-    "hadoopRDD listArchives listFiles newAPIHadoopFile newAPIHadoopRDD pickleFile resources sequenceFile "
-    "setSystemProperty show_profiles sparkUser startTime statusTracker _gateway _jsc _jvm"
+    "addArchive addFile addPyFile binaryFiles binaryRecords cancelAllJobs cancelJobGroup "
+    "dump_profiles hadoopFile hadoopRDD listArchives listFiles newAPIHadoopFile newAPIHadoopRDD "
+    "pickleFile resources sequenceFile setSystemProperty show_profiles sparkUser startTime statusTracker "
+    "_gateway _jsc _jvm"
 )
 
 

@@ -28,19 +28,13 @@ if TYPE_CHECKING:
 
 def rdd_of(frame: DataFrame) -> RDD:
     """With adaptive execution, merely asking for it runs every shuffle in the plan."""
-    session = frame._dataset.session
-    session.compute.require("rdd")
-    with session.recorder.action("rdd", frame._dataset.id):
+    with frame._dataset.session.recorder.action("rdd", frame._dataset.id):
         execution = frame._dataset.execution()
         return _as_rows(frame, execution, execution.to_rdd())
 
 
-def foreach_partition(
-    frame: DataFrame, f: Callable[[Iterator[Any]], object], action: str = "foreachPartition"
-) -> None:
-    with frame._dataset.session.recorder.action(action, frame._dataset.id):
-        execution = frame._dataset.execution()
-        _as_rows(frame, execution, execution.to_rdd()).foreachPartition(f)
+def foreach_partition(frame: DataFrame, f: Callable[[Iterator[Any]], object]) -> None:
+    rdd_of(frame).foreachPartition(f)
 
 
 def _as_rows(frame: DataFrame, execution: QueryExecution, source: engine.RDD) -> RDD:

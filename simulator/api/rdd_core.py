@@ -1,7 +1,7 @@
 """What every Python RDD is made of: one of the cluster's RDDs, and the functions still to be applied to it.
 
-PySpark runs a chain such as map, filter, map as one function in one pass, so the whole chain is one RDD to the
-scheduler. Persisting or checkpointing an RDD ends the chain there.
+PySpark runs a chain such as map, filter, map as one function in one pass, so the whole chain is one RDD to
+the scheduler. Persisting or checkpointing an RDD ends the chain there.
 """
 
 import pickle
@@ -194,7 +194,7 @@ class RDDCore:
         self._describe("checkpoint")
 
     def localCheckpoint(self) -> None:
-        """PySpark does not end the chain here, so only an action on this very object, such as collect, uses it."""
+        """PySpark does not end the chain here, so only collect() on this very object uses it."""
         level = self.getStorageLevel()
         self._rdd.local_checkpoint(
             level if level.stores_anything else StorageLevel.MEMORY_AND_DISK_DESER, pickled_batches

@@ -1,4 +1,4 @@
-"""An RDD's lineage as `toDebugString` draws it: one column for each stage, and a step to the right at a shuffle."""
+"""An RDD's lineage as `toDebugString` draws it, with a step to the right at each shuffle."""
 
 from collections.abc import Iterator
 

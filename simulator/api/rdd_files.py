@@ -1,22 +1,25 @@
-"""Text files as RDDs. They go through Hadoop's input formats, which split files otherwise than Spark SQL does."""
+"""Text files as RDDs. Hadoop's input formats split files otherwise than Spark SQL does."""
 
 import math
 import re
-from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
-from io import BytesIO
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from simulator.catalog.delta import DataFile
+from simulator.catalog.formats.lines import LINE
+from simulator.catalog.formats.text import Text
 from simulator.catalog.listing import matching_paths
+from simulator.catalog.packing import Piece
 from simulator.catalog.store import FileStatus, qualified, resolve
 from simulator.cluster.pickled import FrameBuilder
 from simulator.cluster.python import TaskContext
 from simulator.cluster.rdd import RDD, Flow, Scope, source_rdd
 from simulator.cluster.tasks import TaskSet
-from simulator.errors import AnalysisException, NotSimulated, Py4JJavaError, SparkException
+from simulator.errors import AnalysisException, Py4JJavaError, SparkException
+from simulator.plan.expressions import Settings
 from simulator.trace.events import DataWritten
 
 if TYPE_CHECKING:
@@ -24,8 +27,6 @@ if TYPE_CHECKING:
     from simulator.api.rdd_core import RDDCore
 
 _BLOCK_SIZE = 32 << 20  # Of Hadoop's local file system.
-_LINE_END = re.compile(rb"\r\n?|\n|\Z")
-_COMPRESSED = {".gz": "gzip", ".bz2": "bz2"}
 
 
 def _failure(message: str, hint: str | None = None) -> Py4JJavaError:
@@ -52,68 +53,37 @@ def _input_files(ctx: SparkContext, paths: str) -> list[FileStatus]:
     return found
 
 
-def _suffix(file: FileStatus) -> str:
-    return "." + file.name.rpartition(".")[2]
-
-
-def _content(ctx: SparkContext, file: FileStatus) -> bytes:
-
-    if _suffix(file) in (".deflate", ".lz4", ".snappy", ".zst"):
-        raise NotSimulated(f"reading a {_suffix(file)} file into an RDD")
-    try:
-        data = ctx._cluster.files.read(file.path)
-        if _suffix(file) in _COMPRESSED:
-            limits = ctx._cluster.options.limits
-            with import_module(_COMPRESSED[_suffix(file)]).open(BytesIO(data)) as stream:
-                data = stream.read(limits.file_bytes + 1)
-            limits.check("file_bytes", len(data))
-    except (OSError, EOFError) as error:
-        raise _failure(f"Cannot read {qualified(file.path)}: {error}") from None
-    return data
-
-
-def _reading(ctx: SparkContext, name: str, splits: Sequence[Callable[[], list[Any]]]) -> RDD:
+def _reading(ctx: SparkContext, name: str, partitions: int, read: Callable[[int], list[Any]]) -> RDD:
     def compute(tasks: TaskSet) -> pl.DataFrame:
         builder = FrameBuilder(ctx._cluster.options.limits, 1024)
         for partition in tasks.partitions:
-            builder.add(partition, splits[partition]())
+            builder.add(partition, read(partition))
         tasks.count_input(frame := builder.frame())
         return frame
 
-    records = source_rdd(ctx._cluster, Scope(name), len(splits), compute).named("HadoopRDD")
+    records = source_rdd(ctx._cluster, Scope(name), partitions, compute).named("HadoopRDD")
     return records.map_partitions(Scope(name), lambda frame, _: frame, Flow.ROW_FOR_ROW)
 
 
-def _decoded(data: bytes, use_unicode: bool) -> str | bytes:
-    return data.decode(errors="replace") if use_unicode else data
+def _lines(ctx: SparkContext, text: Text, piece: Piece, use_unicode: bool) -> list[Any]:
+    try:
+        lines = text.records(ctx._cluster.files, [piece])[LINE]
+    except OSError as error:
+        raise _failure(f"Cannot read {qualified(piece.file.path)}: {error.strerror}.") from None
+    return (lines if use_unicode else lines.cast(pl.Binary)).to_list()
 
 
 def text_file(ctx: SparkContext, paths: str, min_partitions: int, use_unicode: bool) -> RDD:
-    files = _input_files(ctx, paths)
+    files, text = _input_files(ctx, paths), Text({}, Settings())
     size = max(1, min(sum(file.size for file in files) // min_partitions, _BLOCK_SIZE))
-
-    def split(file: FileStatus, start: int, end: int | None) -> Callable[[], list[Any]]:
-        def lines() -> list[Any]:
-            data = _content(ctx, file)
-            # A split reads on to the end of the line that it stops in, and the next one skips that line.
-            first = _after_line(data, start) if start else len(BOM_UTF8) * data.startswith(BOM_UTF8)
-            own = data[first : None if end is None else _after_line(data, end)]
-            return [_decoded(line, use_unicode) for line in own.splitlines()]
-
-        return lines
-
-    splits = []
+    pieces: list[Piece] = []
     for file in files:
         # The last split may be a tenth larger than the others.
-        cuts = 0 if _suffix(file) in _COMPRESSED else max(0, math.ceil(file.size / size - 1.1))
-        ctx._cluster.options.limits.check("partitions", cuts)
-        splits += [split(file, i * size, (i + 1) * size if i < cuts else None) for i in range(cuts + 1)]
-    return _reading(ctx, "textFile", splits)
-
-
-def _after_line(data: bytes, position: int) -> int:
-    found = _LINE_END.search(data, position)
-    return found.end() if found else len(data)
+        cuts = max(0, math.ceil(file.size / size - 1.1)) if text.is_splittable(file.path) else 0
+        ctx._cluster.options.limits.check("partitions", len(pieces) + cuts)
+        edges = [*range(0, cuts * size + 1, size), file.size]
+        pieces += [Piece(DataFile(file), start, end - start) for start, end in pairwise(edges)]
+    return _reading(ctx, "textFile", len(pieces), lambda p: _lines(ctx, text, pieces[p], use_unicode))
 
 
 def whole_text_files(ctx: SparkContext, paths: str, min_partitions: int, use_unicode: bool) -> RDD:
@@ -128,10 +98,13 @@ def whole_text_files(ctx: SparkContext, paths: str, min_partitions: int, use_uni
         groups[-1].append(file)
         filled += file.size
 
-    def split(group: list[FileStatus]) -> Callable[[], list[Any]]:
-        return lambda: [(qualified(file.path), _decoded(_content(ctx, file), use_unicode)) for file in group]
+    def named(file: FileStatus) -> tuple[str, Any]:
+        whole = Piece(DataFile(file), 0, file.size)
+        return qualified(file.path), _lines(ctx, Text({"wholetext": "true"}, Settings()), whole, use_unicode)[
+            0
+        ]
 
-    return _reading(ctx, "wholeTextFiles", [split(group) for group in groups])
+    return _reading(ctx, "wholeTextFiles", len(groups), lambda p: list(map(named, groups[p])))
 
 
 def save_text(rdd: RDDCore, path: str) -> None:

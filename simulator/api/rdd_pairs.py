@@ -251,7 +251,7 @@ class PairRDD(RDDActions):
     def sortByKey(
         self, ascending: bool = True, numPartitions: int | None = None, keyfunc: Callable[[Any], Any] = _same
     ) -> Self:
-        """Unlike other transformations it runs jobs at once: a count, then a sample from which to pick bounds."""
+        """A transformation that runs jobs at once: a count, then a sample to pick bounds from."""
         n = self._reducers(numPartitions)
         if n == 1:
             return (self._coalesced(1) if self.getNumPartitions() > 1 else self)._sort_partitions(

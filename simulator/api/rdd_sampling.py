@@ -1,4 +1,4 @@
-"""Sampling an RDD. It is done in Python, with the same draws as PySpark's, so a seed picks the same elements."""
+"""Sampling an RDD, with the same draws as PySpark's, so a seed picks the same elements."""
 
 import math
 import random

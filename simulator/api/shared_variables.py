@@ -41,7 +41,7 @@ class AddingAccumulatorParam(AccumulatorParam[Any]):
 
 
 class Accumulator[T](_Shared):
-    """Each task adds to a zero of its own, which is merged when it succeeds: again, if it is computed again."""
+    """Each task adds to a zero of its own, which is merged each time that the task succeeds."""
 
     def __init__(self, aid: int, value: T, accum_param: AccumulatorParam[T]) -> None:
         super().__init__()
@@ -85,7 +85,7 @@ class Accumulator[T](_Shared):
 
 
 class Broadcast[T](_Shared):
-    """A value that is copied when it is made, and then sent to each executor once instead of with each task."""
+    """A value that is copied when it is made, and sent to each executor once, not with each task."""
 
     def __init__(self, value: T) -> None:
         super().__init__()

@@ -117,7 +117,7 @@ def _require_pandas() -> None:
 
 
 def _type_from_hints(function: Function) -> int | None:
-    """Series to Series, iterator to iterator, or Series to one value. None if the hints name no pandas type."""
+    """Series to Series, iterator to iterator, or Series to one value. None without pandas hints."""
     from annotationlib import Format, get_annotations
 
     hints = get_annotations(function, format=Format.STRING) if inspect.isfunction(function) else {}
@@ -166,7 +166,7 @@ def map_in_pandas(frame: DataFrame, func: Function, schema: StructType | str) ->
 
 
 def apply_in_pandas(
-    frame: DataFrame, grouping: Sequence[Expression], func: Function, schema: StructType | str
+    frame: DataFrame, grouping: Sequence[Column], func: Function, schema: StructType | str
 ) -> DataFrame:
     parameters = len(inspect.getfullargspec(func).args)
     if parameters not in (1, 2):
@@ -175,7 +175,7 @@ def apply_in_pandas(
         )
     udf = UserDefinedFunction(func, schema, evalType=EvalType.GROUPED_MAP)
     with_key = func if parameters == 2 else lambda _, rows: func(rows)
-    return _with_pandas(frame, grouping, udf, with_key, "applyInPandas")
+    return _with_pandas(frame, [key._expression for key in grouping], udf, with_key, "applyInPandas")
 
 
 def _with_pandas(

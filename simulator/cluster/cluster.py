@@ -59,7 +59,7 @@ class Cluster:
         """Whatever can start a job leads here: a context, a session, a DataFrame or an RDD."""
         raise PySparkRuntimeError(
             "CONTEXT_ONLY_VALID_ON_DRIVER",
-            "A function that runs on the executors refers to a SparkContext, a session, a DataFrame or an RDD. "
+            "A function for the executors refers to a SparkContext, a session, a DataFrame or an RDD. "
             "Those work only on the driver.",
         )
 

@@ -1,4 +1,4 @@
-"""The frames of an RDD of Python objects. To Spark's JVM such an RDD is only pickled batches, and so it is here.
+"""The frames of an RDD of Python objects. As in Spark's JVM, they are only pickled batches.
 
 A batch sits in the row of its first element, and the rows of the others hold null. So a frame has a row for
 each element, and everything that counts rows works as it does for a DataFrame.
@@ -58,7 +58,7 @@ class PackedBuilder(FrameBuilder):
 
 
 class BucketBuilder(FrameBuilder):
-    """Takes (reduce partition, element), and sends a batch for each reduce partition whenever enough are waiting."""
+    """Takes (reduce partition, element), and sends each a batch whenever enough are waiting."""
 
     def __init__(self, limits: Limits, reducers: int) -> None:
         super().__init__(limits)

@@ -8,7 +8,7 @@ import io
 import pickle
 import random
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
@@ -125,7 +125,7 @@ class Worker:
 
 @contextmanager
 def python_worker(cluster: Cluster, tasks: TaskSet) -> Iterator[Worker]:
-    """Stands for another process, with its own output, its own random numbers and its own copies of classes."""
+    """Stands for another process, with its own output, random numbers and copies of classes."""
     from cloudpickle import cloudpickle
 
     printed, driver_random = io.StringIO(), random.getstate()

@@ -2,7 +2,7 @@
 
 
 def batch_starts(rows: int, partitions: int) -> list[int]:
-    """The first row of each partition. PySpark pickles the list in batches, and the JVM divides whole batches."""
+    """The first row of each partition. The list is pickled in batches, which are never split."""
     size = max(1, min(rows // partitions, 1024))
     batches = -(-rows // size)
     return [partition * batches // partitions * size for partition in range(partitions)]

@@ -34,7 +34,7 @@ def converter(data_type: t.DataType, *, arrow: bool) -> Converter:
 def _mismatch(value: Any, data_type: t.DataType, arrow: bool) -> None:
     if arrow:
         raise TypeError(
-            f"it returned the {type(value).__name__} {value!r:.60}, and its type is {data_type.simpleString()}"
+            f"it returned the {type(value).__name__} {value!r:.60} for the type {data_type.simpleString()}"
         )
 
 

@@ -1,4 +1,4 @@
-"""Operators that hand rows to the script's own functions. They are the one place with a Python loop over rows."""
+"""Operators that hand rows to the script's own functions, in a Python loop."""
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
@@ -114,7 +114,7 @@ class _Call:
                         convert, (self._by_row if by_row else self._by_batch)(functions, own, rows)
                     )
         if not by_row:
-            from simulator.cluster.pandas_batches import column_from
+            from simulator.api.pandas_batches import column_from
 
             return column_from(results, self.data_type, self.settings)
         return from_python(results, self.data_type, self.settings)
@@ -130,7 +130,7 @@ class _Call:
         return values
 
     def _by_batch(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[Any]:
-        from simulator.cluster.pandas_batches import argument_for, values_of
+        from simulator.api.pandas_batches import argument_for, values_of
 
         batches: Any = (
             tuple(
@@ -181,7 +181,7 @@ class MapInPandasExec(UnaryExec, frozen=True):
         return [self.grouping, self.udf, self.columns, False if self.grouping is None else None]
 
     def make_rdd(self, session: Session) -> RDD:
-        from simulator.cluster.pandas_batches import column_from, frame_for, values_of
+        from simulator.api.pandas_batches import column_from, frame_for, values_of
 
         pickled, settings, batch_rows = (
             self.udf.function.pickled(),

@@ -1,35 +1,24 @@
-"""Between columns and the pandas objects that a pandas UDF sees. Timestamps are in the session's time zone."""
+"""Between columns and the pandas objects that a pandas UDF sees. Timestamps are in the session's zone."""
 
 from collections.abc import Sequence
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from simulator.functions.values import from_python, to_python
+from simulator.api.to_pandas import pandas_series
+from simulator.functions.time_zones import python_zone
+from simulator.functions.values import from_python
 from simulator.plan import types as t
 from simulator.plan.expressions import Settings
-
-
-def _series_for(column: pl.Series, data_type: t.DataType, settings: Settings) -> Any:
-    if isinstance(data_type, t.MapType):
-        return pd.Series(to_python(column, data_type, settings), dtype=object)
-    if data_type == t.TimestampType():
-        column = (
-            column.dt.replace_time_zone("UTC")
-            .dt.convert_time_zone(settings.time_zone)
-            .dt.replace_time_zone(None)
-        )
-    return column.to_arrow().to_pandas(date_as_object=True)
 
 
 def frame_for(
     columns: Sequence[pl.Series], fields: Sequence[tuple[str, t.DataType]], settings: Settings
 ) -> Any:
     series = [
-        _series_for(column, data_type, settings)
+        pandas_series(column, data_type, settings)
         for column, (_, data_type) in zip(columns, fields, strict=True)
     ]
     return pd.concat(series, axis=1, keys=[name for name, _ in fields])
@@ -40,7 +29,7 @@ def argument_for(column: pl.Series, data_type: t.DataType, settings: Settings) -
     if isinstance(data_type, t.StructType):
         fields = [(field.name, field.dataType) for field in data_type]
         return frame_for(column.struct.unnest().get_columns(), fields, settings)
-    return _series_for(column, data_type, settings)
+    return pandas_series(column, data_type, settings)
 
 
 def values_of(batch: Any, data_type: t.DataType) -> list[Any]:
@@ -72,6 +61,6 @@ def _field_values(column: Any, field: t.StructField) -> list[Any]:
 
 def column_from(values: list[Any], data_type: t.DataType, settings: Settings) -> pl.Series:
     if data_type == t.TimestampType():
-        zone = ZoneInfo(settings.time_zone)
+        zone = python_zone(settings.time_zone)
         values = [value and value.replace(tzinfo=value.tzinfo or zone) for value in values]
     return from_python(values, data_type, settings)
