@@ -174,7 +174,8 @@ SQL_NAMES = {
 }
 
 # The rest of PySpark's functions can be imported, and are refused by name when they are called.
-NOT_SIMULATED = """
+NOT_SIMULATED = (
+    """
     aes_decrypt aes_encrypt arrow_udf arrow_udtf bitmap_and_agg bitmap_bit_position bitmap_bucket_number
     bitmap_construct_agg bitmap_count bitmap_or_agg bucket collate collation collect_union count_min_sketch
     counter_diff current_path current_time days from_base32 from_csv from_xml histogram_numeric hll_sketch_agg
@@ -191,21 +192,23 @@ NOT_SIMULATED = """
     variant_set variant_strip_nulls vector_avg vector_cosine_similarity vector_inner_product
     vector_l2_distance vector_norm vector_normalize vector_sum xpath xpath_boolean xpath_double xpath_float
     xpath_int xpath_long xpath_number xpath_short xpath_string years
-""".split() + [  # noqa: SIM905
-    f"{family}_{kind}"
-    for families, kinds in [
-        (
-            """kll_merge_agg kll_sketch_agg kll_sketch_get_n kll_sketch_get_quantile kll_sketch_get_rank
+""".split()
+    + [  # noqa: SIM905
+        f"{family}_{kind}"
+        for families, kinds in [
+            (
+                """kll_merge_agg kll_sketch_agg kll_sketch_get_n kll_sketch_get_quantile kll_sketch_get_rank
             kll_sketch_merge kll_sketch_to_string""",
-            ("bigint", "double", "float"),
-        ),
-        (
-            """tuple_difference tuple_difference_theta tuple_intersection tuple_intersection_agg
+                ("bigint", "double", "float"),
+            ),
+            (
+                """tuple_difference tuple_difference_theta tuple_intersection tuple_intersection_agg
             tuple_intersection_theta tuple_sketch_agg tuple_sketch_estimate tuple_sketch_summary
             tuple_sketch_theta tuple_union tuple_union_agg tuple_union_theta""",
-            ("double", "integer"),
-        ),
+                ("double", "integer"),
+            ),
+        ]
+        for family in families.split()
+        for kind in kinds
     ]
-    for family in families.split()
-    for kind in kinds
-]
+)

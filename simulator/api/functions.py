@@ -64,7 +64,10 @@ def unix_timestamp(timestamp: ColumnOrName | None = None, format: str = "yyyy-MM
 
 
 def window(
-    timeColumn: ColumnOrName, windowDuration: str, slideDuration: str | None = None, startTime: str | None = None
+    timeColumn: ColumnOrName,
+    windowDuration: str,
+    slideDuration: str | None = None,
+    startTime: str | None = None,
 ) -> Column:
     expect(windowDuration, "windowDuration", str)
     time = Column(name_or_column(timeColumn))
@@ -81,7 +84,7 @@ _SEED_AT = {"rand": 0, "randn": 0, "uuid": 0, "uniform": 2}
 _TAKES_A_LIST = {"array", "create_map", "map_concat", "struct"}
 _lambda_ids = itertools.count(1)
 
-__all__ = [*_WRITTEN_OUT.split(), *_SIGNATURE_OF, *_ORDERINGS, *_FROM_UDF, *NOT_SIMULATED]  # noqa: PLE0604
+__all__ = [*_WRITTEN_OUT.split(), *_SIGNATURE_OF, *_ORDERINGS, *_FROM_UDF, *NOT_SIMULATED]
 
 
 def __dir__() -> list[str]:
@@ -177,7 +180,9 @@ def _operand(declared: str, value: Any) -> Expression:
         case DataType():
             return value_or_column(value.json())
         case dict():
-            texts = [str(part).lower() if isinstance(part, bool) else str(part) for part in sum(value.items(), ())]
+            texts = [
+                str(part).lower() if isinstance(part, bool) else str(part) for part in sum(value.items(), ())
+            ]
             return call("map", *texts)._expression
         case list() | tuple():
             return lit(list(value))._expression

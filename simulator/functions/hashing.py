@@ -110,7 +110,9 @@ class Hash:
             if probe.n_unique() < 0.9 * len(probe):
                 categories = pl.Categories.random()
                 codes = column.cast(pl.Categorical(categories))
-                return self._of_binary(categories.to_series().cast(pl.Binary), seed).gather(codes.to_physical())
+                return self._of_binary(categories.to_series().cast(pl.Binary), seed).gather(
+                    codes.to_physical()
+                )
         return self._of_binary(column.cast(pl.Binary), seed)
 
     def _of_binary(self, column: pl.Series, seed: Word) -> pl.Series:

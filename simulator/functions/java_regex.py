@@ -137,7 +137,7 @@ def _translate(source: str, for_rust: bool) -> str | None:
             return None  # Possessive.
         elif token in "]}":
             text = _exactly(token)
-        if not for_rust and (depth > 1 or token == "&&" and depth):
+        if not for_rust and (depth > 1 or (token == "&&" and depth)):
             return None
         after_quantifier = not depth and (token in "*+?" or (token[0] == "{" and len(token) > 1))
         parts.append(text)

@@ -12,7 +12,9 @@ from simulator.functions.xorshift import by_partition, uniform
 _INT = 0xFFFFFFFF
 
 
-def sample(frame: pl.DataFrame, lower: float, upper: float, with_replacement: bool, seed: int) -> pl.DataFrame:
+def sample(
+    frame: pl.DataFrame, lower: float, upper: float, with_replacement: bool, seed: int
+) -> pl.DataFrame:
     if not with_replacement:
         # The parts of a randomSplit share a seed, and each keeps its own range of the same numbers.
         return frame.filter(uniform(frame, seed).is_between(lower, upper, closed="left"))

@@ -115,7 +115,9 @@ def by_partition(
 
 def uniform(frame: pl.DataFrame, seed: int) -> pl.Series:
     """rand(seed) for every row."""
-    return by_partition(frame, lambda parts, counts: _streams([seed + p for p in parts], counts), pl.Float64())
+    return by_partition(
+        frame, lambda parts, counts: _streams([seed + p for p in parts], counts), pl.Float64()
+    )
 
 
 def gaussian(frame: pl.DataFrame, seed: int) -> pl.Series:
@@ -131,6 +133,6 @@ def gaussian(frame: pl.DataFrame, seed: int) -> pl.Series:
     def draw(partitions: list[int], counts: list[int]) -> list[pl.Series]:
         # 79% of the points are inside. The margin is more than twenty standard deviations at any size.
         streams = _streams([seed + p for p in partitions], [2 * (count * 3 // 4 + 300) for count in counts])
-        return list(map(normal, streams, counts))
+        return list(map(normal, streams, counts, strict=True))
 
     return by_partition(frame, draw, pl.Float64())

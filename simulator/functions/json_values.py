@@ -1,0 +1,281 @@
+"""JSON text to typed columns and back, by Spark's rules. Functions and JSON files share it."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from functools import reduce
+from typing import Any
+
+import polars as pl
+from msgspec import Struct
+
+from simulator.errors import NotSimulated
+from simulator.functions.datetime_patterns import SECOND, format_timestamps, parse_timestamps
+from simulator.functions.elements import Slots, entries
+from simulator.functions.nested import elements_of, keep_where, regroup
+from simulator.functions.parsing import NUMBER, parse_date, parse_timestamp
+from simulator.functions.printing import as_text
+from simulator.functions.values import from_python
+from simulator.plan import types as t
+from simulator.plan.expressions import Settings
+
+BROKEN = object()  # What a text that is not JSON parses to.
+_WORTH_POLARS = 500  # From this many rows, polars' own parser is tried first.
+_DECODER = json.JSONDecoder(parse_float=Decimal)
+_LOOSE = re.compile(
+    r""""(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'|(//[^\n]*|/\*.*?\*/)|([\w$]+)(?=\s*:)""", re.DOTALL
+)
+_ESCAPES = {chr(code): f"\\u{code:04X}" for code in range(32)} | {
+    c: json.dumps(c)[1:-1] for c in '"\\\b\t\n\f\r'
+}
+_NOT_FINITE = {"NaN": float("nan")} | {
+    s + n: float(s + "inf") for s in ("", "+", "-") for n in ("Infinity", "INF")
+}
+
+
+class JsonOptions(Struct, frozen=True):
+    """Spark: JSONOptions, under the same names."""
+
+    timeZone: str = "UTC"
+    dateFormat: str | None = None
+    timestampFormat: str | None = None
+    timestampNTZFormat: str | None = None
+    allowSingleQuotes: bool = True
+    allowComments: bool = False
+    allowUnquotedFieldNames: bool = False
+    primitivesAsString: bool = False
+    ignoreNullFields: bool = True
+    mode: str = "PERMISSIVE"
+    columnNameOfCorruptRecord: str = "_corrupt_record"
+
+    @classmethod
+    def of(cls, options: Mapping[str, str], time_zone: str) -> JsonOptions:
+        """Refuses any option that is not a field."""
+        names = {name.lower(): name for name in cls.__struct_fields__}
+        chosen: dict[str, Any] = {"timeZone": time_zone}
+        for key, value in options.items():
+            if key.lower() not in names:
+                raise NotSimulated(f"the JSON option `{key}`")
+            name = names[key.lower()]
+            chosen[name] = value.lower() == "true" if isinstance(getattr(cls(), name), bool) else value
+        return cls(**chosen)
+
+
+def document(text: str, options: JsonOptions = JsonOptions()) -> Any:  # noqa: B008
+    """The first value in the text, or `BROKEN`. A number with a fraction or an exponent is a Decimal."""
+
+    def standard(token: re.Match[str]) -> str:
+        quoted, comment, name = token.groups()
+        if quoted is not None and options.allowSingleQuotes:
+            return '"' + re.sub(r'\\.|"', lambda c: {"\\'": "'", '"': '\\"'}.get(c[0], c[0]), quoted) + '"'
+        if name and options.allowUnquotedFieldNames:
+            return f'"{name}"'
+        return " " if comment and options.allowComments else token[0]
+
+    for is_loose in (False, True):
+        try:
+            return _DECODER.raw_decode((_LOOSE.sub(standard, text) if is_loose else text).lstrip())[0]
+        except ValueError, RecursionError:
+            continue
+    return BROKEN
+
+
+def compact(value: Any) -> str:
+    """A parsed value, written again as Jackson would."""
+    match value:
+        case dict():
+            return "{" + ",".join(f"{compact(key)}:{compact(item)}" for key, item in value.items()) + "}"
+        case list():
+            return "[" + ",".join(map(compact, value)) + "]"
+        case Decimal() if value and not 0.001 <= abs(value) < 10**7:
+            return str(as_text(pl.Series([float(value)]), t.DOUBLE, Settings())[0])
+        case Decimal():
+            return repr(float(value))
+    return json.dumps(value, ensure_ascii=False)
+
+
+def unquoted(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else compact(value)
+
+
+def parse_json(texts: pl.Series, data_type: t.DataType, options: JsonOptions) -> tuple[pl.Series, pl.Series]:
+    """The values, and which texts are malformed. A struct keeps the fields that could be read.
+
+    Where an array of structs is wanted, one object counts as an array of one. A blank text gives null.
+    """
+    wraps = isinstance(data_type, t.ArrayType) and isinstance(data_type.elementType, t.StructType)
+    if (decoded := decoded_by_polars(texts)) is not None:
+        if wraps and decoded.dtype == pl.Struct:
+            decoded = regroup(
+                decoded.drop_nulls(), keep_where(decoded.is_not_null().cast(pl.UInt32), decoded.is_not_null())
+            )
+        values = _conformed(decoded, data_type, options)
+        if values is not None and values.null_count() == texts.null_count():
+            return values, pl.repeat(False, len(texts), eager=True)
+    documents: list[Any] = []
+    for text in texts.to_list():
+        value = document(text, options) if text and not text.isspace() else None
+        is_null_word = value is None and text and not text.isspace()
+        documents.append(BROKEN if is_null_word else [value] if wraps and isinstance(value, dict) else value)
+    return _converted(documents, data_type, options)
+
+
+def decoded_by_polars(texts: pl.Series) -> pl.Series | None:
+    """With the types that polars infers. None if the texts are few, or not all plain JSON of one shape."""
+    if len(texts) < _WORTH_POLARS or texts.str.contains(r"[0-9]{19}").any():
+        return None
+    try:
+        decoded = texts.str.json_decode(infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        return None
+    return decoded if len(decoded) == len(texts) else None
+
+
+def _conformed(values: pl.Series, data_type: t.DataType, options: JsonOptions) -> pl.Series | None:
+    """None unless every value fits its type."""
+    dtype = t.polars_type(data_type)
+    if values.null_count() == len(values):
+        return pl.Series(dtype=dtype).clear(len(values))
+    match data_type:
+        case t.StructType() if values.dtype == pl.Struct and data_type.fields:
+            held, missing = values.struct.unnest(), pl.Series().clear(len(values))
+            fields = [
+                _conformed(held.get_column(f.name, default=missing), f.dataType, options) for f in data_type
+            ]
+            return (
+                None
+                if any(field is None for field in fields)
+                else _struct_of(fields, data_type, values.is_not_null())
+            )
+        case t.ArrayType() if values.dtype == pl.List:
+            elements = _conformed(elements_of(values), data_type.elementType, options)
+            return None if elements is None else regroup(elements, values.list.len())
+        case t.DatetimeType() if values.dtype == pl.String:
+            read = _read_times(values, data_type, options)
+        case t.IntegralType() | t.FloatType() | t.DoubleType() if values.dtype in (pl.Int64, dtype):
+            read = values.cast(dtype, strict=False)
+        case _:
+            return values if values.dtype == dtype else None
+    return read if read.null_count() == values.null_count() else None
+
+
+def _struct_of(fields: Sequence[Any], struct: t.StructType, present: pl.Series) -> pl.Series:
+    if not fields:
+        return pl.Series([{} if is_there else None for is_there in present], dtype=t.polars_type(struct))
+    return keep_where(pl.DataFrame(dict(zip(t.field_keys(struct), fields, strict=True))).to_struct(), present)
+
+
+def _read_times(texts: pl.Series, data_type: t.DataType, options: JsonOptions) -> pl.Series:
+    zone = options.timeZone if data_type == t.TIMESTAMP else None
+    if pattern := _pattern(data_type, options):
+        return parse_timestamps(texts, pattern, zone).cast(t.polars_type(data_type))
+    return parse_date(texts) if data_type == t.DATE else parse_timestamp(texts, zone)
+
+
+def _pattern(data_type: t.DataType, options: JsonOptions) -> str | None:
+    patterns = {t.DATE: options.dateFormat, t.TIMESTAMP: options.timestampFormat}
+    return patterns.get(data_type, options.timestampNTZFormat)
+
+
+def _converted(values: list[Any], data_type: t.DataType, options: JsonOptions) -> tuple[pl.Series, pl.Series]:
+    """One column of parsed values at a time. A value that does not fit is null and malformed."""
+
+    def of_kind(*kinds: type) -> list[Any]:
+        return [value if type(value) in kinds else None for value in values]
+
+    given = pl.Series([value is not None for value in values], dtype=pl.Boolean)
+    match data_type:
+        case t.StructType():
+            objects = of_kind(dict)
+            present = pl.Series([item is not None for item in objects], dtype=pl.Boolean)
+            fields = [
+                _converted([o.get(f.name) if o else None for o in objects], f.dataType, options)
+                for f in data_type
+            ]
+            malformed = reduce(lambda bad, field: bad | field[1], fields, given & ~present)
+            return _struct_of([column for column, _ in fields], data_type, present), malformed
+        case t.ArrayType() | t.MapType():
+            is_map = isinstance(data_type, t.MapType)
+            held = of_kind(dict if is_map else list)
+            slots = Slots(
+                pl.Series([None if items is None else len(items) for items in held], dtype=pl.UInt32)
+            )
+            flat = [item for items in held if items for item in (items.values() if is_map else items)]
+            items, bad = _converted(flat, data_type.parts()[-1][1], options)
+            lost = slots.any(bad & items.is_null())
+            if is_map:
+                items = entries(
+                    pl.Series([key for keys in held if keys for key in keys], dtype=pl.String), items
+                )
+            return keep_where(slots.regroup(items), ~lost), slots.any(bad).fill_null(given)
+        case t.StringType():
+            read = pl.Series(
+                [None if value is BROKEN else unquoted(value) for value in values], dtype=pl.String
+            )
+        case t.BooleanType():
+            read = pl.Series(of_kind(bool), dtype=pl.Boolean)
+        case t.IntegralType():
+            read = pl.Series(of_kind(int), dtype=t.polars_type(data_type), strict=False)
+        case t.FloatType() | t.DoubleType():
+            numbers = of_kind(int, float, Decimal, str)
+            floats = [
+                _NOT_FINITE.get(n) if isinstance(n, str) else n if n is None else float(n) for n in numbers
+            ]
+            read = pl.Series(floats, dtype=t.polars_type(data_type))
+        case t.DecimalType():
+            texts = [str(number).replace(",", "") for number in of_kind(int, Decimal, str)]
+            read = from_python(
+                [Decimal(n) if re.fullmatch(NUMBER, n) else None for n in texts], data_type, Settings()
+            )
+        case t.BinaryType():
+            read = pl.Series(of_kind(str), dtype=pl.String).str.decode("base64", strict=False)
+        case t.DatetimeType():
+            read = _read_times(pl.Series(of_kind(str), dtype=pl.String), data_type, options)
+            if data_type == t.TIMESTAMP:
+                seconds = pl.Series(of_kind(int), dtype=pl.Int64, strict=False)
+                read = read.fill_null((seconds * SECOND).cast(read.dtype))
+        case _:
+            raise NotSimulated(f"reading {data_type.sql} from JSON")
+    return read, given & read.is_null()
+
+
+def json_text(values: pl.Series, data_type: t.DataType, options: JsonOptions) -> pl.Series:
+    """Null stays null, except inside another value."""
+
+    def inner(part: pl.Series, part_type: t.DataType) -> pl.Series:
+        return json_text(part, part_type, options).fill_null("null")
+
+    match data_type:
+        case t.StructType():
+            write = (lambda *field: json_text(*field, options)) if options.ignoreNullFields else inner
+            pairs = zip(values.struct.unnest(), data_type, strict=True)
+            members = [f"{compact(field.name)}:" + write(column, field.dataType) for column, field in pairs]
+            joined = pl.concat_str(members or [pl.lit("")], separator=",", ignore_nulls=True)
+            return pl.select(pl.when(values.is_not_null()).then("{" + joined + "}")).to_series()
+        case t.ArrayType(elementType=element):
+            return "[" + regroup(inner(elements_of(values), element), values.list.len()).list.join(",") + "]"
+        case t.MapType(keyType=key_type, valueType=value_type):
+            keys, items = elements_of(values).struct.unnest().get_columns()
+            pairs_text = inner(as_text(keys, key_type, Settings()), t.STRING) + ":" + inner(items, value_type)
+            return "{" + regroup(pairs_text, values.list.len()).list.join(",") + "}"
+        case t.StringType():
+            text = values.str.replace_many(_ESCAPES)
+        case t.BinaryType():
+            text = values.bin.encode("base64")
+        case t.DatetimeType():
+            default = (
+                "yyyy-MM-dd" + "'T'HH:mm:ss.SSS" * (data_type != t.DATE) + "XXX" * (data_type == t.TIMESTAMP)
+            )
+            zone = options.timeZone if data_type == t.TIMESTAMP else "UTC"
+            instant = pl.lit(values.cast(pl.Datetime("us")))
+            text = pl.select(
+                format_timestamps(instant, _pattern(data_type, options) or default, zone)
+            ).to_series()
+        case _:
+            text = as_text(values, data_type, Settings())
+            if values.dtype.is_float():
+                return text.zip_with(values.is_finite(), '"' + text + '"')
+            if isinstance(data_type, t.NumericType | t.BooleanType | t.NullType):
+                return text
+    return '"' + text + '"'
