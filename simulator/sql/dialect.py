@@ -28,6 +28,12 @@ _KEYWORDS = """
 NUMBER = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+)(E[+-]?[0-9]+)?(L|S|Y|D|F|BD)?", re.IGNORECASE)
 INTERVAL_UNIT = r"(year|month|week|day|hour|minute|second|millisecond|microsecond)s?"
 _TYPED_LITERALS = ("DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "TIME")
+_CLAUSES = {
+    "where": TokenType.WHERE, "group": TokenType.GROUP_BY, "having": TokenType.HAVING, "windows": TokenType.WINDOW,
+    "qualify": TokenType.QUALIFY, "order": TokenType.ORDER_BY, "cluster": TokenType.CLUSTER_BY,
+    "distribute": TokenType.DISTRIBUTE_BY, "sort": TokenType.SORT_BY, "limit": TokenType.LIMIT,
+    "offset": TokenType.OFFSET,
+}  # fmt: skip
 _STRINGS = (TokenType.STRING, TokenType.RAW_STRING)
 # Calls that may have words between their arguments, such as position('a' IN name).
 _ARGUMENT_WORDS = {
@@ -89,6 +95,10 @@ class SparkSqlParser(Parser):
         TokenType.PLUS: lambda self: call("positive", self.required(self._parse_unary())),
     }
     TERM: ClassVar = {**Parser.TERM, TokenType.DPIPE: exp.DPipe}
+    RANGE_PARSERS: ClassVar = {
+        key: read for key, read in Parser.RANGE_PARSERS.items() if key != TokenType.FOR
+    }
+    SUBQUERY_PREDICATES: ClassVar = {TokenType.EXISTS: exp.Exists}
     PLACEHOLDER_PARSERS: ClassVar = {}
     BRACKETS: ClassVar = frozenset([TokenType.L_BRACKET])
     ARRAY_CONSTRUCTORS: ClassVar = {}
@@ -121,7 +131,49 @@ class SparkSqlParser(Parser):
         return items
 
     def _parse_statement(self) -> exp.Expr | None:
-        return self._parse_query_modifiers(self._parse_select(nested=True, parse_subquery_alias=False))
+        query = self._parse_select(nested=True, parse_subquery_alias=False)
+        return self._parse_query_modifiers(self._parse_set_operations(query))
+
+    def _parse_query_modifiers(self, this: Any) -> Any:
+        """Unlike sqlglot, takes the clauses only in their proper order."""
+        if not isinstance(this, exp.Query | exp.Values):
+            return super()._parse_query_modifiers(this)
+        done = max((i for i, key in enumerate(_CLAUSES) if this.args.get(key)), default=-1)
+        if done < 0:
+            this = self._parse_table_joins(this)
+            for lateral in iter(self._parse_lateral, None):
+                this.append("laterals", lateral)
+        for key, token_type in list(_CLAUSES.items())[done + 1 :]:
+            if self._curr.token_type == token_type:
+                this.set(key, self.required(self.QUERY_MODIFIER_PARSERS[token_type](self)[1] or None))
+        return this
+
+    def _after(self, word: str, read: Callable[[], exp.Expr | None]) -> exp.Expr:
+        """A word that sqlglot would do without, and what follows it."""
+        return self.required(read()) if self._match_text_seq(word) else self.fail()
+
+    def _parse_between(self, this: exp.Expr | None) -> Any:
+        return call(
+            "between", this, self.required(self._parse_bitwise()), self._after("AND", self._parse_bitwise)
+        )
+
+    def _parse_case(self) -> exp.Expr:
+        value, args = self._parse_disjunction(), []
+        while not args or self._curr.token_type == TokenType.WHEN:
+            test = self._after("WHEN", self._parse_disjunction)
+            args += [
+                call("=", value.copy(), test) if value else test,
+                self._after("THEN", self._parse_disjunction),
+            ]
+        if self._curr.token_type == TokenType.ELSE:
+            args.append(self._after("ELSE", self._parse_disjunction))
+        return self._after("END", lambda: call("when", *args))
+
+    def _parse_pivot_in(self) -> exp.In:
+        column = self._parse_column()
+        if not self._match(TokenType.IN):
+            self.raise_error("")
+        return exp.In(this=column, expressions=self._parse_wrapped_csv(self._parse_expression))
 
     def _parse_projections(self) -> tuple[list[exp.Expr], None]:
         columns = [self.required(self._parse_expression())]
@@ -146,7 +198,12 @@ class SparkSqlParser(Parser):
         self, parse_interval: bool = True, fallback_to_identifier: bool = False
     ) -> exp.Expr | None:
         literal = self._parse_spark_literal()
-        return self._parse_column_ops(literal) if literal else self._parse_column()
+        value = self._parse_column_ops(literal) if literal else self._parse_column()
+        if value and self._curr.token_type == TokenType.COLON:
+            raise NotSimulated(
+                "the `column:path` syntax for JSON and VARIANT", "Use get_json_object or from_json."
+            )
+        return value
 
     def _parse_atom(self) -> exp.Expr | None:
         return None  # sqlglot's short cut, which would read 10L as a name.
@@ -218,9 +275,7 @@ class SparkSqlParser(Parser):
 
     def _parse_spark_cast(self, kind: str) -> exp.Expr:
         value = self.required(self._parse_disjunction())
-        if not self._match(TokenType.ALIAS):
-            self.fail()
-        return self._closed(node(kind, value, self.data_type()))
+        return self._closed(node(kind, value, self._after("AS", self.data_type)))
 
     def _closed(self, parsed: exp.Expr) -> exp.Expr:
         """sqlglot takes the bracket after a special call, and would not miss it."""
@@ -285,12 +340,20 @@ class SparkSqlParser(Parser):
         return join
 
     def _parse_stream(self) -> exp.Stream | None:
-        if self._curr.token_type != TokenType.STREAM or self._next.token_type != TokenType.L_PAREN:
-            return super()._parse_stream()
+        """STREAM orders, or STREAM(orders), then WITH (skipChangeCommits) and an alias."""
+        starts = (TokenType.L_PAREN, TokenType.VAR, TokenType.IDENTIFIER)
+        if self._curr.token_type != TokenType.STREAM or self._next.token_type not in starts:
+            return None
         self._advance()
-        table = self.required(self._parse_wrapped(self._parse_table))
+        table = self.required(self._parse_wrapped(self._parse_table_parts, optional=True))
+        if self._match(TokenType.WITH):
+            table.meta["options"] = dict(self._parse_wrapped_csv(self._parse_option))
         table.set("alias", self._parse_table_alias())
         return exp.Stream(this=table)
+
+    def _parse_option(self) -> tuple[str, str]:
+        key = self.required(self._advance_any()).text
+        return key, self.required(self._advance_any()).text if self._match(TokenType.EQ) else "true"
 
     def _parse_pivot_aggregation(self) -> exp.Expr | None:
         return self._parse_expression()
@@ -308,6 +371,7 @@ class SparkSql(Dialect):
     ALIAS_POST_TABLESAMPLE = True
     IDENTIFIERS_CAN_START_WITH_DIGIT = True  # This also keeps 10L in one token.
     INTERSECT_BINDS_TIGHTER_THAN_UNION_AND_EXCEPT = True
+    NORMALIZE_NOT_NULL = False
     SUPPORTS_LIMIT_ALL = True
     # A backslash stays before % and _, for LIKE to see.
     UNESCAPED_SEQUENCES: ClassVar = {"\\0": "\0", "\\Z": "\x1a", "\\%": "\\%", "\\_": "\\_"} | {
@@ -315,6 +379,13 @@ class SparkSql(Dialect):
     }
     Tokenizer = SparkSqlTokenizer
     Parser = SparkSqlParser
+
+
+def _is_path(tokens: list[Token]) -> bool:
+    """Whether the colon that ends these tokens is attached to a name, as in `raw:owner`."""
+    return (
+        len(tokens) > 1 and tokens[-2].token_type == TokenType.VAR and tokens[-2].end + 1 == tokens[-1].start
+    )
 
 
 def tokenize(text: str) -> list[Token]:
@@ -328,7 +399,7 @@ def tokenize(text: str) -> list[Token]:
             positions += 1
         elif token.token_type == TokenType.VAR and not token.text.isascii():
             raise invalid_identifier(token.text)
-        elif is_word and tokens and tokens[-1].token_type == TokenType.COLON:
+        elif is_word and tokens and tokens[-1].token_type == TokenType.COLON and not _is_path(tokens):
             token.token_type, token.start = TokenType.PLACEHOLDER, tokens.pop().start
         tokens.append(token)
     return tokens

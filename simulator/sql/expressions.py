@@ -32,7 +32,6 @@ _OPERATORS: dict[type[exp.Expr], str] = {
     exp.And: "and", exp.Or: "or", exp.Like: "like", exp.ILike: "ilike", exp.RegexpLike: "rlike",
 }  # fmt: skip
 _NEGATED: dict[type[exp.Expr], str] = {exp.NEQ: "=", exp.NullSafeNEQ: "<=>"}
-_WITHOUT_BRACKETS = ("current_date", "current_timestamp", "current_time", "current_user", "session_user")
 # With three arguments, the first of these is a unit such as DAY.
 _WITH_UNIT = {
     "timestampadd": "timestampadd", "dateadd": "timestampadd", "date_add": "timestampadd",
@@ -79,7 +78,7 @@ class ExpressionTranslator(ABC):
                 return literal(bytes.fromhex("0" * (len(tree.this) % 2) + tree.this))
             case exp.Paren():
                 return self.expression(tree.this)
-            case exp.Alias() | exp.PivotAlias():
+            case exp.Alias():
                 return Alias(self.expression(tree.this), tree.alias, UNASSIGNED)
             case exp.Aliases():
                 return MultiAlias(self.expression(tree.this), tuple(name.name for name in tree.expressions))
@@ -91,8 +90,6 @@ class ExpressionTranslator(ABC):
                 )
             case exp.Lambda():
                 return UnresolvedLambda(self.expression(tree.this), tuple(v.name for v in tree.expressions))
-            case exp.Case():
-                return self._case(tree)
             case exp.Anonymous() | exp.Filter() | exp.IgnoreNulls() | exp.RespectNulls():
                 return self._call(tree)
             case exp.Window():
@@ -138,10 +135,6 @@ class ExpressionTranslator(ABC):
 
     def _reference(self, tree: exp.Column | exp.Dot | exp.Star) -> Expression:
         match tree:
-            case exp.Column(this=exp.Identifier(quoted=False), table="") if (
-                tree.name.lower() in _WITHOUT_BRACKETS
-            ):
-                return function(tree.name.lower())
             case exp.Star():
                 return self._star(tree, ())
             case exp.Column():
@@ -173,18 +166,11 @@ class ExpressionTranslator(ABC):
                 return self._like(tree)
             case exp.Neg(this=Node(this="number") as digits):
                 return literals.number(digits.args["detail"], "-")
-            case exp.Not(this=exp.Is(expression=exp.Null() | exp.Column()) as test):
-                return self._is(test).copy(name="isnotnull")
             case exp.Neg() | exp.Not() | exp.BitwiseNot():
                 name = {"neg": "negative", "not": "not", "bitwisenot": "~"}[tree.key]
                 return function(name, self.expression(tree.this))
             case exp.Is():
                 return self._is(tree)
-            case exp.Between():
-                only(tree, "this", "low", "high")
-                return function(
-                    "between", *self.expressions([tree.this, tree.args["low"], tree.args["high"]])
-                )
             case exp.In():
                 return self._in(tree)
             case _ if kind in _OPERATORS:
@@ -200,7 +186,7 @@ class ExpressionTranslator(ABC):
         if isinstance(wanted, exp.Boolean):
             return function("<=>", value, literal(wanted.this))
         if isinstance(wanted, exp.Null) or wanted.name.upper() == "UNKNOWN":
-            return function("isnull", value)
+            return function("isnotnull" if tree.args.get("negate") else "isnull", value)
         raise syntax_error(wanted.name, self.text)
 
     def _in(self, tree: exp.In) -> Expression:
@@ -225,13 +211,6 @@ class ExpressionTranslator(ABC):
         return reduce(
             lambda left, right: function("and" if quantifier == "ALL" else "or", left, right), tests
         )
-
-    def _case(self, tree: exp.Case) -> Expression:
-        args: list[Expression] = []
-        for branch in tree.args["ifs"]:
-            test, value = self.expressions([branch.this, branch.args["true"]])
-            args += [function("=", self.expression(tree.this), test) if tree.this else test, value]
-        return function("when", *args, *self.expressions(filter(None, [tree.args.get("default")])))
 
     def _call(self, tree: exp.Expr) -> UnresolvedFunction:
         match tree:

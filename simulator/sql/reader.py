@@ -94,6 +94,11 @@ class StatementReader(SparkSqlParser):
         return not self._curr
 
     @property
+    def next_but_one(self) -> str:
+        """The token after the next one, or nothing at the end."""
+        return self._next.text if self._next else ""
+
+    @property
     def rest(self) -> str:
         return self.sql[self._curr.start : self._tokens[-1].end + 1] if self._curr else ""
 

@@ -141,12 +141,14 @@ class RelationTranslator(ExpressionTranslator):
         return Deferred("time travel", read)
 
     def _stream(self, tree: exp.Expr) -> LogicalPlan:
-        from simulator.pipelines.flows import stream_of
+        from simulator.streaming.relation import stream_of_table
 
         if not isinstance(tree, exp.Table) or not isinstance(tree.this, exp.Identifier):
             raise NotSimulated(f"STREAM {tree.this.name or 'of anything but a table'}")
         only(tree, "this", "db", "catalog", *_AROUND_A_RELATION)
-        return stream_of(self._session_for("STREAM"), tuple(part.name for part in tree.parts))
+        session, name = self._session_for("STREAM"), [part.name for part in tree.parts]
+        options = {key.lower(): value for key, value in tree.meta.get("options", {}).items()}
+        return Deferred("stream", lambda: AnalysisBarrier(stream_of_table(session, name, options)))
 
     def _session_for(self, what: str) -> Session:
         if self.session is None:

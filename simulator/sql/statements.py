@@ -126,7 +126,7 @@ def _alter(sql: StatementReader) -> Work:
 
 
 def _use(sql: StatementReader) -> Work:
-    kind = None if len(sql.rest.split()) == 1 else sql.accept("CATALOG", *SCHEMA)
+    kind = None if sql.next_but_one in ("", ".") else sql.accept("CATALOG", *SCHEMA)
     name = (sql.text(),) if sql.at_text else sql.name()
     return (
         partial(schemas.use_catalog, name=name[0]) if kind == "CATALOG" else partial(schemas.use, parts=name)
@@ -187,7 +187,9 @@ def _describe(sql: StatementReader) -> Work:
     if sql.accept("QUERY") or sql.at("SELECT", "WITH", "VALUES", "("):
         return partial(describe.query, plan=sql.query())
     kind = (
-        None if len(sql.rest.split()) == 1 else sql.accept("HISTORY", "DETAIL", "FUNCTION", "TABLE", *SCHEMA)
+        None
+        if sql.next_but_one in ("", ".")
+        else sql.accept("HISTORY", "DETAIL", "FUNCTION", "TABLE", *SCHEMA)
     )
     if kind in ("DETAIL", "FUNCTION"):
         raise NotSimulated(f"DESCRIBE {kind}")

@@ -9,9 +9,9 @@ from simulator.cluster.storage_level import StorageLevel
 from simulator.errors import IllegalArgumentException
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
+from simulator.pipelines.stores import relations_in
 from simulator.plan.expressions import Alias
 from simulator.plan.logical import Aggregate, LogicalPlan
-from simulator.plan.relations import LogicalRelation
 from simulator.plan.unresolved import UnresolvedFunction, UnresolvedRelation
 from simulator.sql.commands import views
 from simulator.sql.names import Name, quoted_if_needed
@@ -72,9 +72,8 @@ def refresh_table(session: Session, parts: Name) -> None:
     """List the files again, and empty the caches that read them. They fill at their next use."""
     manager = session.compute.cache_manager("REFRESH TABLE")
     plan = session.catalog.lookup_relation(parts)
-    for node in views.all_nodes(plan):
-        if isinstance(node, LogicalRelation):
-            node.relation.refresh()
+    for relation in relations_in(plan):
+        relation.refresh()
     if isinstance(entry := session.catalog.get(parts), Table):
         session.catalog.refresh_table(entry)
     manager.recache_by_plan(session, plan)

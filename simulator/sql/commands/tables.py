@@ -9,6 +9,7 @@ from simulator.catalog import writing
 from simulator.catalog.catalog import Table
 from simulator.catalog.reading import check_distinct_names, recover_partitions
 from simulator.errors import AnalysisException, NotSimulated, ParseException, TempTableAlreadyExistsException
+from simulator.pipelines.stores import relations_in, versions_of
 from simulator.plan import types as t
 from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
@@ -92,8 +93,10 @@ def create_temporary(
     if old and (mode == "error" or not isinstance(old, Table)):
         message = f"There is a temporary table or view {quoted(name)} already."
         raise TempTableAlreadyExistsException("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", message, sqlstate="42P07")
-    _create(session, name, spec, query, mode)
-    session.app.stored_tables.note_filled(session, session.catalog.table(name), None)
+    if not (old and mode == "ignore"):
+        sources = relations_in(session.analyze(query)) if query else []
+        _create(session, name, spec, query, mode)
+        session.app.stored_tables.note_filled(session, session.catalog.table(name), versions_of(sources))
 
 
 def _create(

@@ -7,6 +7,7 @@ from simulator.catalog.catalog import StoredView, Table
 from simulator.catalog.reading import as_plan, check_distinct_names, relation_of_paths
 from simulator.catalog.writing import table_exists_error
 from simulator.errors import AnalysisException, NotSimulated, ParseException
+from simulator.pipelines.stores import all_nodes
 from simulator.plan.logical import LogicalPlan, Project, View
 from simulator.plan.relations import LogicalRelation, SnapshotRelation
 from simulator.plan.unresolved import AnalysisBarrier, Deferred, ToDF, UnresolvedAttribute
@@ -58,13 +59,6 @@ def _check_query(session: Session, name: Name, query: LogicalPlan) -> LogicalPla
             "RECURSIVE_VIEW", f"The view {quoted(name)} would read itself.", sqlstate="42K0H"
         )
     return analyzed
-
-
-def all_nodes(plan: LogicalPlan) -> list[LogicalPlan]:
-    """Those in its subqueries too."""
-    return [
-        n for node in plan.walk() for n in (node, *(m for s in node.subqueries for m in all_nodes(s.plan)))
-    ]
 
 
 def _named_in(session: Session, analyzed: LogicalPlan) -> list[Table | StoredView]:
