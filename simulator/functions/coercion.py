@@ -19,7 +19,9 @@ def type_mismatch(expression: Expression, subclass: str, problem: str) -> Analys
     return AnalysisException(f"DATATYPE_MISMATCH.{subclass}", message, sqlstate="42K09")
 
 
-def wider_type(types: Sequence[t.DataType], settings: Settings, promote_strings: bool = True) -> t.DataType | None:
+def wider_type(
+    types: Sequence[t.DataType], settings: Settings, promote_strings: bool = True
+) -> t.DataType | None:
     """The type that holds them all, as for the branches of CASE or the sides of a union."""
     if not settings.ansi:  # A string first, so that a date and a number can meet in it.
         types = sorted(types, key=lambda data_type: data_type != t.STRING)
@@ -49,7 +51,9 @@ def _wider(left: t.DataType, right: t.DataType, settings: Settings, promote: boo
 
     def inner(a: t.DataType, b: t.DataType, nullable: bool) -> tuple[t.DataType, bool] | None:
         wider = _wider(a, b, settings, promote)
-        return None if wider is None else (wider, nullable or may_give_null(a, wider) or may_give_null(b, wider))
+        return (
+            None if wider is None else (wider, nullable or may_give_null(a, wider) or may_give_null(b, wider))
+        )
 
     match left, right:
         case t.ArrayType(), t.ArrayType():
@@ -59,7 +63,9 @@ def _wider(left: t.DataType, right: t.DataType, settings: Settings, promote: boo
             key = inner(left.keyType, right.keyType, False)
             value = inner(left.valueType, right.valueType, left.valueContainsNull or right.valueContainsNull)
             return t.MapType(key[0], *value) if key and value and not key[1] else None
-        case t.StructType(), t.StructType() if [*map(str.lower, left.names)] == [*map(str.lower, right.names)]:
+        case t.StructType(), t.StructType() if [*map(str.lower, left.names)] == [
+            *map(str.lower, right.names)
+        ]:
             pairs = zip(left, right, strict=True)
             fields = [(a.name, inner(a.dataType, b.dataType, a.nullable or b.nullable)) for a, b in pairs]
             merged = t.StructType([t.StructField(name, *field) for name, field in fields if field])
@@ -98,7 +104,10 @@ def implicit_type(given: t.DataType, wanted: t.DataType | Accepts, settings: Set
             return given
         case (t.NullType(), _) | (t.NumericType(), t.NumericType()) | (t.DatetimeType(), t.DatetimeType()):
             return wanted
-        case (t.AtomicType(), t.StringType()) | (t.StringType(), t.NumericType() | t.DatetimeType() | t.BinaryType()):
+        case (t.AtomicType(), t.StringType()) | (
+            t.StringType(),
+            t.NumericType() | t.DatetimeType() | t.BinaryType(),
+        ):
             return wanted
         case t.StringType(), t.BooleanType() if settings.ansi:
             return wanted
@@ -116,7 +125,9 @@ def cast_all(args: Sequence[Expression], data_type: t.DataType, settings: Settin
     return [arg if arg.data_type.toNullable() == shape else cast(arg, data_type, settings) for arg in args]
 
 
-def common_type(call: Call, positions: Sequence[int] | None = None, promote_strings: bool = True) -> t.DataType:
+def common_type(
+    call: Call, positions: Sequence[int] | None = None, promote_strings: bool = True
+) -> t.DataType:
     types = [call.args[i].data_type for i in (range(len(call.args)) if positions is None else positions)]
     wider = wider_type(types, call.settings, promote_strings)
     if wider is None:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from simulator.errors import NotSimulated
-from simulator.functions.casts import run_cast
+from simulator.functions.conversions import convert
 from simulator.functions.literals import literal_at, literal_series
 from simulator.functions.scope import Failure, Scope, stretch, value_at
 from simulator.plan.compound import LambdaFunction, LambdaVariable
@@ -19,7 +19,9 @@ type Outcome = tuple[pl.Series, list[Failure]]  # The series has length 1 if all
 _ONE_ROW = pl.DataFrame({PARTITION: pl.Series([0], dtype=pl.UInt32)})
 
 
-def evaluate(frame: pl.DataFrame, expressions: Sequence[Expression], limit: int | None = None) -> list[pl.Series]:
+def evaluate(
+    frame: pl.DataFrame, expressions: Sequence[Expression], limit: int | None = None
+) -> list[pl.Series]:
     """With `limit`, only the first rows of each partition can fail: Spark never pulls the others."""
     evaluator = Evaluator(frame)
     outcomes = [evaluator.outcome(expression) for expression in expressions]
@@ -46,7 +48,9 @@ def is_true(values: pl.Series) -> pl.Series:
     return values.cast(pl.Boolean).fill_null(False) if values.has_nulls() else values.cast(pl.Boolean)
 
 
-def _raise_first(frame: pl.DataFrame, failures: list[Failure], output: pl.Expr | pl.Series, limit: int | None) -> None:
+def _raise_first(
+    frame: pl.DataFrame, failures: list[Failure], output: pl.Expr | pl.Series, limit: int | None
+) -> None:
     if not failures:
         return
     rows = frame.select(PARTITION).with_columns(output=output).with_row_index()
@@ -77,7 +81,9 @@ class Evaluator:
         used = {str(e.expr_id) for e in expression.walk() if isinstance(e, Attribute | LambdaVariable)}
         columns = {c.name: c.gather(rows) for c in self.frame.get_columns() if c.name in {PARTITION, *used}}
         values, failures = Evaluator(pl.DataFrame({**columns, **bound})).outcome(expression)
-        return stretch(values, len(rows)), [failure.scattered(rows, self.frame.height) for failure in failures]
+        return stretch(values, len(rows)), [
+            failure.scattered(rows, self.frame.height) for failure in failures
+        ]
 
     def _compute(self, expression: Expression) -> Outcome:
         if self.frame.is_empty():
@@ -90,7 +96,8 @@ class Evaluator:
             case Cast(child=child):
                 values, failures = self.outcome(child)
                 scope = Scope(expression, [values], len(values), self)
-                return run_cast(expression, values, scope), failures + scope.failures
+                converted = convert(values, child.data_type, expression.data_type, scope)
+                return converted, failures + scope.failures
             case Call(function=function) if function.is_rewrite:
                 return self.outcome(function.replacement(expression))
             case Call(function=function) if function.kind == "scalar":
@@ -129,7 +136,9 @@ class Evaluator:
         if any(arg.null_count() == len(arg) for arg in with_nulls):
             return pl.Series([None], dtype=dtype), failures
         varying = [i for i, a in enumerate(arguments) if len(a) > 1 and function.parameter(i).is_constant]
-        values, failed = self._per_group(call, arguments, varying) if varying else self._run(call, arguments, height)
+        values, failed = (
+            self._per_group(call, arguments, varying) if varying else self._run(call, arguments, height)
+        )
         if with_nulls and not (function.on_series and not failed):
             present = _all_present(with_nulls)
             failed = [failure.within(present) for failure in failed]

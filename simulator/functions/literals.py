@@ -9,11 +9,11 @@ import math
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from simulator.errors import SparkRuntimeException
+from simulator.functions.time_zones import python_zone
 from simulator.functions.values import from_python, to_python
 from simulator.plan import types as t
 from simulator.plan.expressions import Literal, Settings
@@ -62,9 +62,7 @@ def literal_at(series: pl.Series, data_type: t.DataType, settings: Settings | No
     """The first value of a column, as a literal."""
     value = _hashable(to_python(series.head(1), data_type, Settings())[0])
     if value is not None and data_type == t.TIMESTAMP and settings and settings.time_zone != "UTC":
-        from simulator.functions.time_zones import polars_zone
-
-        value = value.replace(tzinfo=UTC).astimezone(ZoneInfo(polars_zone(settings.time_zone)))
+        value = value.replace(tzinfo=UTC).astimezone(python_zone(settings.time_zone))
     return Literal(value, data_type)
 
 

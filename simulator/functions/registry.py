@@ -19,24 +19,32 @@ if TYPE_CHECKING:
 # Modules of this package. They are imported in turn until a name is found, so the common ones come first.
 FAMILIES = [
     "predicates",
+    "extraction",
     "arithmetic",
     "conditionals",
     "aggregates",
-    "extraction",
     "math",
     "strings",
     "dates",
     "windows",
-    "collections",
-    "regexp",
-    "generators",
     "random",
-    "hashing",
+    "regexp",
+    "date_text",
+    "collections",
+    "generators",
+    "timestamps",
+    "arrays",
+    "digests",
     "higher_order",
     "json",
     "statistics",
     "percentiles",
+    "collecting",
+    "cardinality",
+    "intervals",
     "bitwise",
+    "formatting",
+    "encodings",
 ]
 _CO_VARARGS = 4
 
@@ -190,7 +198,9 @@ def lookup(name: str) -> Function:
     raise AnalysisException(
         "UNRESOLVED_ROUTINE",
         f"There is no function `{name}`.",
-        hint=f"Did you mean `{close[0]}`?" if close else "A UDF needs spark.udf.register() before SQL can call it.",
+        hint=f"Did you mean `{close[0]}`?"
+        if close
+        else "A UDF needs spark.udf.register() before SQL can call it.",
         sqlstate="42883",
     )
 

@@ -58,7 +58,9 @@ def typed_call(
 
 def call_of(name: str, like: Call, *args: object) -> Expression:
     """For rewrites: a call with the settings of `like`. Arguments that are not expressions become literals."""
-    return resolve_call(name, [arg if isinstance(arg, Expression) else literal(arg) for arg in args], like.settings)
+    return resolve_call(
+        name, [arg if isinstance(arg, Expression) else literal(arg) for arg in args], like.settings
+    )
 
 
 def _with_defaults(function: Function, args: Sequence[Expression]) -> tuple[Expression, ...]:
@@ -66,7 +68,9 @@ def _with_defaults(function: Function, args: Sequence[Expression]) -> tuple[Expr
     least = sum(not parameter.optional for parameter in parameters)
     most = None if parameters and parameters[-1].variadic else len(parameters)
     if len(args) < least or (most is not None and len(args) > most):
-        expected = f"at least {least}" if most is None else str(least) if least == most else f"{least} to {most}"
+        expected = (
+            f"at least {least}" if most is None else str(least) if least == most else f"{least} to {most}"
+        )
         raise wrong_argument_count(function, expected, len(args))
     return (*args, *[literal(p.default) for p in parameters[len(args) :] if p.default is not None])
 
@@ -91,7 +95,9 @@ def coerce_argument(call: Call, position: int, wanted: DataType | Accepts) -> Ex
     target = implicit_type(arg.data_type, wanted, call.settings)
     if target is None:
         kinds = [wanted.sql] if isinstance(wanted, DataType) else [k.typeName().upper() for k in wanted.kinds]
-        problem = f"argument {position + 1} must be {' or '.join(kinds)}, and {arg.sql} is {arg.data_type.sql}"
+        problem = (
+            f"argument {position + 1} must be {' or '.join(kinds)}, and {arg.sql} is {arg.data_type.sql}"
+        )
         raise type_mismatch(call, "UNEXPECTED_INPUT_TYPE", problem)
     return cast(arg, target, call.settings)
 

@@ -50,7 +50,11 @@ class Scope:
     def __init__(
         self, expression: Call | Cast, arguments: Sequence[pl.Series], height: int, evaluator: Evaluator
     ) -> None:
-        self.expression, self.settings, self.result_type = expression, expression.settings, expression.data_type
+        self.expression, self.settings, self.result_type = (
+            expression,
+            expression.settings,
+            expression.data_type,
+        )
         self.arguments, self.height, self.evaluator = arguments, height, evaluator
         self.failures: list[Failure] = []
 
@@ -82,13 +86,17 @@ class Scope:
         """Fails these rows. `error` gets the Python values of the row's arguments."""
         rows = self.series(where)
         if rows.any():
-            self.failures.append(Failure(rows, lambda row: error(*[value_at(a, row) for a in self.arguments])))
+            self.failures.append(
+                Failure(rows, lambda row: error(*[value_at(a, row) for a in self.arguments]))
+            )
 
     def fail_if_ansi(self, where: Values, error: Callable[..., Exception]) -> None:
         if self.settings.ansi:
             self.fail(where, error)
 
-    def per_value(self, compute: Callable[..., Any], *inputs: Values, returns: DataType | None = None) -> pl.Series:
+    def per_value(
+        self, compute: Callable[..., Any], *inputs: Values, returns: DataType | None = None
+    ) -> pl.Series:
         """For what polars cannot express: calls Python once for each distinct row of `inputs`.
 
         A null among them gives null, unless the function tolerates nulls. One of Spark's exceptions fails

@@ -7,11 +7,11 @@ is in UTC, so that a script gives the same rows on every machine.
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
-from itertools import accumulate
 from typing import Any
 
 import polars as pl
 
+from simulator.functions.nested import keep_where, regroup
 from simulator.plan import types as t
 from simulator.plan.expressions import Settings
 
@@ -55,7 +55,8 @@ def from_python(values: Sequence[Any], data_type: t.DataType, settings: Settings
     match data_type:
         case t.ArrayType(elementType=element):
             lists = [value if isinstance(value, list | tuple) else None for value in values]
-            return _regrouped(lists, from_python([x for xs in lists if xs for x in xs], element, settings))
+            lengths = pl.Series([None if items is None else len(items) for items in lists], dtype=pl.UInt32)
+            return regroup(from_python([x for xs in lists if xs for x in xs], element, settings), lengths)
         case t.MapType(keyType=key, valueType=item):
             entry = t.StructType([t.StructField("key", key), t.StructField("value", item)])
             entries = [list(value.items()) if isinstance(value, Mapping) else value for value in values]
@@ -67,7 +68,9 @@ def from_python(values: Sequence[Any], data_type: t.DataType, settings: Settings
             return pl.Series([v and dict(zip(names, v, strict=True)) for v in values], dtype=dtype)
         case t.DecimalType(precision=precision, scale=scale):
             unit, bound = Decimal(1).scaleb(-scale), 10 ** (precision - scale)
-            rounded = [_WIDE.quantize(v, unit) if isinstance(v, Decimal) and v.is_finite() else None for v in values]
+            rounded = [
+                _WIDE.quantize(v, unit) if isinstance(v, Decimal) and v.is_finite() else None for v in values
+            ]
             values = [None if v is None or not -bound < v < bound else v for v in rounded]
         case t.TimestampType():
             values = [_in_utc(value) if isinstance(value, datetime) else None for value in values]
@@ -86,16 +89,6 @@ def _in_utc(value: datetime) -> datetime:
     return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
 
 
-def _regrouped(lists: Sequence[Sequence[Any] | None], elements: pl.Series) -> pl.Series:
-    lengths = [len(items or ()) for items in lists]
-    starts = pl.Series([0, *accumulate(lengths)][:-1], dtype=pl.Int64)
-    whole = pl.lit(elements.implode()).first()
-    sliced = pl.DataFrame({"start": starts, "length": pl.Series(lengths, dtype=pl.Int64)}).select(
-        whole.list.slice(pl.col("start"), pl.col("length"))
-    )
-    return keep_where(sliced.to_series(), pl.Series([items is not None for items in lists], dtype=pl.Boolean))
-
-
 def _structs(values: Sequence[Any], struct: t.StructType, settings: Settings) -> pl.Series:
     def fields_of(value: Any) -> Sequence[Any]:
         if isinstance(value, list | tuple):
@@ -112,10 +105,3 @@ def _structs(values: Sequence[Any], struct: t.StructType, settings: Settings) ->
     }
     present = pl.Series([value is not None for value in values], dtype=pl.Boolean)
     return keep_where(pl.DataFrame(columns).to_struct(), present)
-
-
-def keep_where(series: pl.Series, kept: pl.Series) -> pl.Series:
-    """Null in the other rows."""
-    if kept.all(ignore_nulls=False):
-        return series
-    return pl.select(pl.when(kept).then(series)).to_series()

@@ -1,0 +1,151 @@
+"""Runs aggregates in Spark's phases: rows update a buffer, buffers merge, and the last buffer gives the result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+from typing import Literal as OneOf
+
+import polars as pl
+
+from simulator.functions.evaluate import Evaluator, evaluate, fold, matching
+from simulator.functions.registry import lookup
+from simulator.functions.scope import Scope, stretch
+from simulator.plan import types as t
+from simulator.plan.compound import AggregateExpression
+from simulator.plan.expressions import Call, Expression, Literal
+from simulator.plan.rows import PARTITION
+
+
+class Reduce:
+    """One value for each group, from columns of the rows. Windows have quick ways to compute the named kinds.
+
+    `count` counts the values that are not null, and `list` lists them in order. `sum`, `min` and `max` are null
+    without any. A function gets the group's values of each column.
+    """
+
+    def __init__(
+        self, how: OneOf["count", "sum", "min", "max", "list"] | Callable[..., pl.Expr], *columns: pl.Series
+    ) -> None:
+        self.how, self.columns = how, columns
+
+    def over_group(self, names: Sequence[str]) -> pl.Expr:
+        if callable(self.how):
+            return self.how(*map(pl.col, names))
+        values, column = self.columns[0], pl.col(names[0])
+        present = column.drop_nulls() if values.has_nulls() else column
+        match self.how:
+            case "count":
+                return column.count() if values.has_nulls() else pl.len()
+            case "list":
+                return present
+            case "min":
+                return column.min()
+            case "max":
+                return column.nan_max() if values.dtype.is_float() else column.max()
+            case "sum" if (
+                values.dtype.is_float()
+            ):  # Polars' own sum is more exact than Spark's plain additions.
+                return present.cum_sum().last()
+        return pl.when(column.count() > 0).then(column.sum()) if values.has_nulls() else column.sum()
+
+
+class Aggregate:
+    """An aggregate function, for one call. Register a subclass with `spark_function(kind="aggregate")`.
+
+    `update` takes the function's arguments and `merge` the columns of `buffer`. Both say what to reduce, and
+    `settle` makes the reduced columns into a buffer.
+    """
+
+    object_buffer: ClassVar[bool] = False
+    update: Callable[..., list[Reduce]]
+    merge: Callable[..., list[Reduce]]
+
+    def __init__(self, call: Call) -> None:
+        self.call, self.input_type = call, call.args[0].data_type if call.args else t.NULL
+        self.kept = pl.Series([True])  # The rows that pass the FILTER. In the others, each argument is null.
+        self.height, self.merging = 0, False
+
+    @property
+    def buffer(self) -> list[tuple[str, t.DataType]]:
+        return [(self.call.name, self.call.data_type)]
+
+    def constant(self, position: int) -> Any:
+        return fold(self.call.args[position]).value
+
+    def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
+        return reduced
+
+    def result(self, *buffer: pl.Series) -> pl.Series:
+        return buffer[0]
+
+    def scope(self, *columns: pl.Series) -> Scope:
+        return Scope(self.call, columns, len(columns[0]), Evaluator(pl.DataFrame()))
+
+
+def start(frame: pl.DataFrame, expression: AggregateExpression) -> tuple[Aggregate, list[Reduce]]:
+    """The aggregate, and what it needs reduced from this frame's rows or buffers."""
+    call = expression.call.function.replacement(expression.call)
+    assert isinstance(call, Call)
+    function: Aggregate = call.function.body(call)
+    function.height, function.merging = frame.height, expression.mode in ("PartialMerge", "Final")
+    if function.merging:
+        return function, function.merge(*[frame[slot.key] for slot in expression.buffer])
+    if expression.filter is not None:
+        function.kept = matching(frame, expression.filter)
+
+    def argument(position: int, arg: Expression) -> Any:
+        if call.function.parameter(position).is_constant:
+            return fold(arg).value
+        if expression.filter is not None:
+            arg = Call(lookup("if"), (expression.filter, arg, Literal(None, arg.data_type)), arg.data_type)
+        return evaluate(frame, [arg])[0]
+
+    return function, function.update(*[argument(*pair) for pair in enumerate(call.args)])
+
+
+def reduce_groups(keys: pl.DataFrame, reductions: Sequence[Reduce]) -> tuple[pl.DataFrame, list[pl.Series]]:
+    """The distinct keys, in order of first appearance, and each reduction for them."""
+    columns, wanted = {}, []
+    for i, reduction in enumerate(reductions):
+        names = [f"input {i}.{j}" for j in range(len(reduction.columns))]
+        columns.update(zip(names, reduction.columns, strict=True))
+        wanted.append(reduction.over_group(names).alias(f"reduced {i}"))
+    rows = keys.hstack([stretch(column, keys.height).alias(name) for name, column in columns.items()])
+    grouped = rows.group_by(keys.columns, maintain_order=True).agg(wanted).get_columns()
+    return pl.DataFrame(grouped[: keys.width]), grouped[keys.width :]
+
+
+def finish(function: Aggregate, reduced: Sequence[pl.Series], final: bool) -> list[pl.Series]:
+    """The buffer, or if `final` the result."""
+    slots = zip(function.settle(*reduced), function.buffer, strict=True)
+    buffer = [column.cast(t.polars_type(data_type)) for column, (_, data_type) in slots]
+    return [function.result(*buffer).cast(t.polars_type(function.call.data_type))] if final else buffer
+
+
+def aggregate(
+    frame: pl.DataFrame,
+    keys: list[str],
+    aggregates: Sequence[AggregateExpression],
+    every_partition: Sequence[int] | None = None,
+) -> pl.DataFrame:
+    """The keys, then each aggregate's buffer or result. `every_partition` lists those that get a row even if empty."""
+    started = [start(frame, expression) for expression in aggregates]
+    reductions = [reduction for _, wanted in started for reduction in wanted]
+    groups, reduced = reduce_groups(pl.DataFrame([frame[key] for key in keys]), reductions)
+    if every_partition is not None and len(every_partition) > groups.height:
+        places = {partition: place for place, partition in enumerate(groups[PARTITION])}
+        rows = pl.Series([places.get(partition) for partition in every_partition], dtype=pl.UInt32)
+        groups = pl.DataFrame({PARTITION: pl.Series(every_partition, dtype=pl.UInt32)})
+        reduced = [for_no_rows(r, column.gather(rows)) for r, column in zip(reductions, reduced, strict=True)]
+    columns, remaining = {column.name: column for column in groups.get_columns()}, iter(reduced)
+    for expression, (function, wanted) in zip(aggregates, started, strict=True):
+        final = expression.mode in ("Final", "Complete")
+        names = [expression.result.key] if final else [slot.key for slot in expression.buffer]
+        columns.update(zip(names, finish(function, [next(remaining) for _ in wanted], final), strict=True))
+    return pl.DataFrame(columns)
+
+
+def for_no_rows(reduction: Reduce, reduced: pl.Series) -> pl.Series:
+    """Fills in what a group without rows gives."""
+    if reduction.how == "list":
+        return reduced.fill_null(pl.lit([], reduced.dtype))
+    return reduced.fill_null(0) if reduction.how == "count" else reduced

@@ -1,0 +1,164 @@
+"""Aggregates that keep the values themselves. Spark holds them in a JVM object, which plans show as `buf`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from simulator.functions import nested
+from simulator.functions.aggregates import AGGREGATE, NEVER_NULL
+from simulator.functions.aggregation import Aggregate, Reduce
+from simulator.functions.coercion import check_orderable, is_orderable, type_mismatch
+from simulator.functions.evaluate import fold
+from simulator.functions.hashing import murmur3
+from simulator.functions.parameters import ANY, Constant
+from simulator.functions.registry import spark_function
+from simulator.plan import types as t
+from simulator.plan.expressions import Call, Literal
+
+
+class Collecting(Aggregate):
+    """Its buffer is the list of the values that are not null."""
+
+    object_buffer = True
+
+    @property
+    def buffer(self) -> list[tuple[str, t.DataType]]:
+        return [("buf", t.ArrayType(self.input_type))]
+
+    def update(self, value: pl.Series) -> list[Reduce]:
+        return [Reduce("list", value)]
+
+    def merge(self, buffer: pl.Series) -> list[Reduce]:
+        return [Reduce("list", buffer)]
+
+    def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
+        return [reduced[0].list.eval(nested.elements_of(pl.element())) if self.merging else reduced[0]]
+
+
+_ARRAY: dict[str, Any] = NEVER_NULL | {"returns": lambda call: t.ArrayType(call.args[0].data_type, False)}
+
+
+@spark_function(
+    name="collect_list",
+    aliases=["array_agg"],
+    shown="collect_list({0}, 0, 0, true)",
+    named="collect_list({0})",
+    **_ARRAY,
+)
+class CollectList(Collecting):
+    """The values that are not null, in the order in which they arrive."""
+
+
+def _without_maps(call: Call) -> Call:
+    if not is_orderable(call.args[0].data_type):
+        raise type_mismatch(call, "UNSUPPORTED_INPUT_TYPE", "maps cannot be compared")
+    return call
+
+
+def _hash_codes(values: pl.Series, data_type: t.DataType) -> pl.Series:
+    """The JVM's hash code, unsigned. Decimals and nested values get 0, and so keep the order of their arrival."""
+    if data_type == t.STRING:
+        return murmur3([values], [data_type]).reinterpret(signed=False)
+    if data_type == t.BOOLEAN:
+        return (1237 - 6 * values.cast(pl.UInt32)).cast(pl.UInt32)
+    if values.dtype.is_nested() or isinstance(data_type, t.DecimalType | t.BinaryType | t.NullType):
+        return pl.zeros(len(values), pl.UInt32, eager=True)
+    number = values.to_physical()
+    small, wide = number.cast(pl.Int32, strict=False), number.cast(pl.Int64, strict=False)
+    if number.dtype.is_float():  # Scala hashes a whole double as the integer, and a short one as the float.
+        single = number.cast(pl.Float32)
+        bits = (
+            single.reinterpret(dtype=pl.UInt32)
+            .cast(pl.Int64)
+            .zip_with(single == number, number.cast(pl.Float64).reinterpret(dtype=pl.Int64))
+        )
+        wide = wide.zip_with((wide == number).fill_null(False), bits)
+    folded = (wide ^ (wide // (1 << 32))).cast(pl.UInt32, wrap_numerical=True)
+    return small.reinterpret(signed=False).zip_with((small == number).fill_null(False), folded)
+
+
+@spark_function(
+    name="collect_set",
+    prepare=_without_maps,
+    shown="collect_set({0}, 0, 0, true)",
+    named="collect_set({0})",
+    **_ARRAY,
+)
+class CollectSet(Collecting):
+    """The distinct values that are not null. Spark promises no order, and gives that of Scala's hash set."""
+
+    def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
+        return [super().settle(*reduced)[0].list.unique(maintain_order=True)]
+
+    def result(self, *buffer: pl.Series) -> pl.Series:
+        values, sizes = nested.elements_of(buffer[0]), buffer[0].list.len()
+        rows, codes = nested.origins(sizes), _hash_codes(values, self.input_type)
+        spread = codes ^ (codes // (1 << 16))
+        # The table starts with 16 buckets, and doubles when it is three quarters full.
+        doublings = 32 - (sizes // 12).cast(pl.UInt32).bitwise_leading_zeros()
+        bucket = spread % (16 * 2**doublings).cast(pl.UInt32).gather(rows)
+        order = pl.select(
+            pl.arg_sort_by(
+                rows.alias("row"),
+                bucket.alias("bucket"),
+                spread.reinterpret(signed=True).alias("code"),
+                maintain_order=True,
+            )
+        )
+        return nested.regroup(values.gather(order.to_series()), sizes)
+
+
+def _with_delimiter(call: Call) -> Call:
+    return call.copy(args=(*call.args, Literal(None, t.STRING))[:2])
+
+
+@spark_function(
+    t.STRING,
+    Constant(t.STRING, required=True),
+    name="listagg",
+    aliases=["string_agg"],
+    prepare=_with_delimiter,
+    shown="{name}({args}, 0, 0)",
+    named="{name}({args})",
+    **AGGREGATE,
+)
+class ListAgg(Collecting):
+    """The values that are not null, joined into one string."""
+
+    def update(self, value: pl.Series, delimiter: str | None = None) -> list[Reduce]:
+        return super().update(value)
+
+    def result(self, *buffer: pl.Series) -> pl.Series:
+        return nested.keep_where(buffer[0].list.join(self.constant(1) or ""), buffer[0].list.len() > 0)
+
+
+def _breaks_ties(call: Call) -> bool:
+    return bool(fold(call.args[1]).value)
+
+
+@spark_function(
+    ANY,
+    Constant(t.BOOLEAN, required=True),
+    name="mode",
+    prepare=check_orderable,
+    shown=lambda call: f"mode({call.args[0]}, 0, 0{', Some(true)' * _breaks_ties(call)})",
+    named=lambda call: (
+        "mode() WITHIN GROUP (ORDER BY {} DESC)" if _breaks_ties(call) else "mode({})"
+    ).format(call.args[0].sql),
+    **AGGREGATE,
+)
+class Mode(Collecting):
+    """The most frequent value. Of several, the smallest if `deterministic`, and else any."""
+
+    def update(self, value: pl.Series, deterministic: bool = False) -> list[Reduce]:
+        return super().update(value)
+
+    def result(self, *buffer: pl.Series) -> pl.Series:
+        tied = buffer[0].list.eval(pl.element().mode().sort())
+        if _breaks_ties(self.call):
+            return tied.list.first()
+        # Spark takes the first in its hash table, whose 64 slots are enough for most groups.
+        codes = _hash_codes(nested.elements_of(tied), self.input_type).reinterpret(signed=True)
+        slots = nested.regroup(murmur3([codes], [t.INT], seed=0) % 64, tied.list.len())
+        return tied.list.get(slots.list.arg_min())

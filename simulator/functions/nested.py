@@ -1,0 +1,28 @@
+"""Lists taken apart and put together again, so that their elements can be treated as one column."""
+
+import polars as pl
+
+
+def keep_where(series: pl.Series, kept: pl.Series) -> pl.Series:
+    """Null in the other rows."""
+    if kept.all(ignore_nulls=False):
+        return series
+    return pl.select(pl.when(kept).then(series)).to_series()
+
+
+def elements_of[Lists: (pl.Series, pl.Expr)](lists: Lists) -> Lists:
+    return lists.explode(empty_as_null=False, keep_nulls=False)
+
+
+def origins(lengths: pl.Series) -> pl.Series:
+    """For each element, the row that it is in."""
+    rows = pl.int_range(len(lengths), dtype=pl.UInt32, eager=True)
+    return elements_of(rows.repeat_by(lengths.fill_null(0)))
+
+
+def regroup(elements: pl.Series, lengths: pl.Series) -> pl.Series:
+    """Lists of these lengths. A null length gives a null list."""
+    filled = pl.DataFrame({"row": origins(lengths), "item": elements}).group_by("row", maintain_order=True)
+    lists = pl.concat([elements.clear().implode(), filled.agg("item")["item"]])
+    has_items = (lengths > 0).cast(pl.UInt32)
+    return lists.gather(has_items.cum_sum() * has_items)

@@ -1,0 +1,66 @@
+"""Arithmetic as the JVM does it, where polars does it otherwise."""
+
+from typing import Any
+
+import polars as pl
+
+from simulator.errors import ArithmeticException
+
+EXACT_IN_DOUBLE = 1 << 53
+
+
+def magnitude(values: pl.Series) -> Any:
+    """The largest absolute value. Knowing it, most operators can rule out overflow without a look at each row."""
+    low, high = values.min(), values.max()
+    return 0 if low is None else max(abs(low), abs(high))  # type: ignore[arg-type]
+
+
+def divide(dividend: pl.Series, divisor: pl.Series | float) -> pl.Series:
+    """Polars multiplies by the reciprocal of a constant, and then 49 / 49 is not 1. A column is divided exactly."""
+    if not isinstance(divisor, pl.Series):
+        divisor = pl.Series([divisor], dtype=pl.Float64)
+    if len(divisor) > 1:
+        return dividend / divisor
+    if len(dividend) == 1:
+        return (dividend.new_from_index(0, 2) / divisor.new_from_index(0, 2)).head(1)
+    return dividend / divisor.new_from_index(0, len(dividend))
+
+
+def truncated_remainder(dividend: Any, divisor: Any) -> Any:
+    """It has the dividend's sign; in Python and polars it has the divisor's. For integers, or columns of them."""
+    floored = dividend % divisor
+    return floored - divisor * ((floored != 0) & ((dividend < 0) != (divisor < 0)))
+
+
+def positive_remainder(dividend: Any, divisor: Any) -> Any:
+    remainder = truncated_remainder(dividend, divisor)
+    return truncated_remainder(remainder + divisor * (remainder < 0), divisor)
+
+
+def truncated_quotient(dividend: Any, divisor: Any) -> Any:
+    return (dividend - truncated_remainder(dividend, divisor)) // divisor
+
+
+def rounded_quotient(dividend: Any, divisor: Any) -> Any:
+    """Halves round away from zero: Java's HALF_UP."""
+    size = (abs(dividend) * 2 + abs(divisor)) // (abs(divisor) * 2)
+    return size - size * 2 * ((dividend < 0) != (divisor < 0))
+
+
+def scaled_and_rounded(values: pl.Series, scale: int, half_even: bool = False) -> pl.Series:
+    """`values` times ten to the `scale`, as whole doubles, or null where the result has over 14 digits.
+
+    Spark rounds a double's printed digits, so 1.005 goes up although the double is a little less.
+    """
+    size, power = values.abs(), 10.0 ** abs(scale)
+    down = (size * power if scale >= 0 else divide(size, power)).floor()
+    tie = divide(down + 0.5, power) if scale >= 0 else (down + 0.5) * power
+    up = (size > tie) | ((size == tie) & (down % 2 == 1)) if half_even else size >= tie
+    return ((down + up) * values.sign() + 0.0).zip_with((down < 1e14) & (abs(scale) <= 22), values.clear(1))
+
+
+def overflow(
+    what: str, instead: str | None = None, condition: str = "ARITHMETIC_OVERFLOW"
+) -> ArithmeticException:
+    hint = f"Use a wider type, or {instead} to get NULL." if instead else "Use a wider type."
+    return ArithmeticException(condition, f"{what} is too large for its type.", hint=hint, sqlstate="22003")

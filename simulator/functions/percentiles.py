@@ -1,0 +1,238 @@
+"""Percentiles: exact ones from all the values, and approximate ones from Greenwald and Khanna's summary."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+from itertools import batched
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from simulator.functions import nested
+from simulator.functions.aggregates import AGGREGATE, aggregate_of
+from simulator.functions.aggregation import Aggregate, Reduce
+from simulator.functions.coercion import type_mismatch
+from simulator.functions.collecting import Collecting
+from simulator.functions.conversions import convert
+from simulator.functions.evaluate import fold
+from simulator.functions.parameters import ANY, NUMERIC, Constant, one_of
+from simulator.functions.registry import spark_function, spark_rewrite
+from simulator.functions.resolve import coerce_argument
+from simulator.plan import types as t
+from simulator.plan.expressions import Call, Expression, Literal
+
+_PERCENTAGES = Constant(ANY, required=True)
+_HEAD_SIZE = 50_000  # Spark gathers this many values before it sorts them into the summary,
+_COMPRESS_AT = 10_000  # and thins the summary out whenever it has grown to this.
+
+
+def _gives_array(call: Call) -> bool:
+    return isinstance(call.args[1].data_type, t.ArrayType)
+
+
+def _percentages(call: Call) -> Sequence[float]:
+    value = fold(call.args[1]).value
+    return value if isinstance(value, tuple) else [value]
+
+
+def _checked(call: Call) -> Call:
+    wanted = t.ArrayType(t.DOUBLE) if _gives_array(call) else t.DOUBLE
+    call = call.copy(args=(call.args[0], coerce_argument(call, 1, wanted), call.args[2]))
+    if not all(percentage is not None and 0 <= percentage <= 1 for percentage in _percentages(call)):
+        raise type_mismatch(call, "VALUE_OUT_OF_RANGE", "a percentage must be from 0.0 to 1.0")
+    return call
+
+
+def _shaped(call: Call, data_type: t.DataType) -> t.DataType:
+    return t.ArrayType(data_type, False) if _gives_array(call) else data_type
+
+
+def _gathered(call: Call, columns: Sequence[pl.Series]) -> pl.Series:
+    if not _gives_array(call):
+        return columns[0]
+    return nested.keep_where(pl.select(pl.concat_list(columns)).to_series(), columns[0].is_not_null())
+
+
+@spark_function(
+    NUMERIC,
+    _PERCENTAGES,
+    t.LONG,
+    name="percentile",
+    prepare=_checked,
+    returns=lambda call: _shaped(call, t.DOUBLE),
+    shown="percentile({args}, 0, 0, false)",
+    named="percentile({args})",
+    **AGGREGATE,
+)
+class Percentile(Collecting):
+    """The exact percentile, or an array of them, interpolated between the two nearest values."""
+
+    def update(self, value: pl.Series, percentage: object, frequency: Any = 1) -> list[Reduce]:  # type: ignore[override]
+        if frequency.eq(1).all(ignore_nulls=False):
+            return super().update(value)
+        return [
+            Reduce(lambda x, times: nested.elements_of(x.repeat_by(times)).drop_nulls(), value, frequency)
+        ]
+
+    def result(self, *buffer: pl.Series) -> pl.Series:
+        ordered, last = buffer[0].list.sort(), buffer[0].list.len().cast(pl.Float64) - 1
+
+        def value_at(place: pl.Series) -> pl.Series:
+            value = ordered.list.get(place.cast(pl.Int64), null_on_oob=True)
+            return convert(value, self.input_type, t.DOUBLE, self.scope(value))
+
+        def percentile(place: pl.Series) -> pl.Series:
+            below, above = place.floor(), place.ceil()
+            low, high = value_at(below), value_at(above)
+            return low.zip_with(low == high, (above - place) * low + (place - below) * high)
+
+        return _gathered(self.call, [percentile(last * share) for share in _percentages(self.call)])
+
+
+@spark_rewrite(NUMERIC, kind="aggregate")
+def median(value: Expression, *, call: Call) -> Expression:
+    """The exact middle value."""
+    return aggregate_of("percentile", call, value, Literal(0.5, t.DOUBLE))
+
+
+class Sample(NamedTuple):
+    value: float
+    weight: int  # How many values it stands for.
+    slack: int  # How far off its rank can be.
+
+
+type Summary = list[Sample]
+
+
+def _count(summary: Summary) -> int:
+    return sum(sample.weight for sample in summary)
+
+
+def _inserted(summary: Summary, values: Sequence[float], error: float) -> Summary:
+    merged: Summary = []
+    old, count = 0, _count(summary)
+    last = count + len(values)
+    for value in sorted(values, key=lambda x: (math.isnan(x), x)):
+        while old < len(summary) and summary[old].value <= value:
+            merged.append(summary[old])
+            old += 1
+        count += 1
+        is_extreme = not merged or (old == len(summary) and count == last)
+        merged.append(Sample(value, 1, 0 if is_extreme else math.floor(2 * error * count)))
+    return merged + summary[old:]
+
+
+def _compressed(summary: Summary, error: float) -> Summary:
+    kept, allowed = summary[-1:], 2 * error * _count(summary)
+    for sample in summary[-2:0:-1]:
+        value, weight, slack = kept[-1]
+        if sample.weight + weight + slack < allowed:
+            kept[-1] = Sample(value, weight + sample.weight, slack)
+        else:
+            kept.append(sample)
+    return summary[: len(summary) > 1] + kept[::-1]
+
+
+def _summarized(values: Sequence[float], error: float) -> Summary:
+    summary: Summary = []
+    for head in batched(values, _HEAD_SIZE, strict=False):
+        summary = _inserted(summary, head, error)
+        if len(head) == _HEAD_SIZE and len(summary) >= _COMPRESS_AT:
+            summary = _compressed(summary, error)
+    return _compressed(summary, error)
+
+
+def _merged(left: Summary, right: Summary, error: float) -> Summary:
+    """Where the two overlap, each sample takes on the other side's uncertainty."""
+    if not left or not right:
+        return left or right
+    merged: Summary = []
+    sides, taken = (left, right), [0, 0]
+    extra = math.floor(2 * error * _count(right)), math.floor(2 * error * _count(left))
+    while taken[0] < len(left) and taken[1] < len(right):
+        side = 0 if left[taken[0]].value < right[taken[1]].value else 1
+        value, weight, slack = sides[side][taken[side]]
+        merged.append(Sample(value, weight, slack + (extra[side] if taken[1 - side] else 0)))
+        taken[side] += 1
+    return _compressed(merged + left[taken[0] :] + right[taken[1] :], error)
+
+
+def _quantile(summary: Summary, share: float, error: float) -> float | None:
+    if not summary or share <= error:
+        return summary[0].value if summary else None
+    tolerance = max(sample.weight + sample.slack for sample in summary) // 2
+    wanted, rank = math.ceil(share * _count(summary)), 0
+    for value, weight, slack in summary if share < 1 - error else ():
+        rank += weight
+        if rank + slack - tolerance <= wanted <= rank + tolerance:
+            return value
+    return summary[-1].value
+
+
+def _accurate(call: Call) -> Call:
+    if not 0 < (fold(call.args[2]).value or 0) <= t.INT.bounds[1]:
+        raise type_mismatch(call, "VALUE_OUT_OF_RANGE", "the accuracy must be a positive integer")
+    return _checked(call)
+
+
+_SAMPLE = t.StructType().add("value", t.DOUBLE).add("weight", t.LONG).add("slack", t.LONG)
+
+
+@spark_function(
+    one_of(t.DOUBLE, t.NumericType, t.DatetimeType, t.AnsiIntervalType),
+    _PERCENTAGES,
+    Constant(one_of(t.INT, t.IntegralType), required=True),
+    name="percentile_approx",
+    aliases=["approx_percentile"],
+    prepare=_accurate,
+    returns=lambda call: _shaped(call, call.args[0].data_type),
+    shown="{name}({args}, 0, 0)",
+    named="{name}({args})",
+    **AGGREGATE,
+)
+class ApproximatePercentile(Aggregate):
+    """One of the values, whose rank is within 1 / `accuracy` of the percentile. Or an array of them."""
+
+    object_buffer = True
+
+    @property
+    def buffer(self) -> list[tuple[str, t.DataType]]:
+        return [("buf", t.ArrayType(_SAMPLE))]
+
+    def update(self, value: pl.Series, percentage: object, accuracy: int = 10000) -> list[Reduce]:
+        if value.dtype.is_decimal():
+            value = convert(value, self.input_type, t.DOUBLE, self.scope(value))
+        return [Reduce("list", value.to_physical().cast(pl.Float64))]
+
+    def merge(self, buffer: pl.Series) -> list[Reduce]:
+        return [Reduce("list", buffer)]
+
+    def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
+        error = 1 / self.constant(2)
+
+        def summary_of(group: pl.Series) -> Summary:
+            if self.merging:
+                return reduce(lambda left, right: _merged(left, right, error), _summaries(group), [])
+            return _summarized(group.to_list(), error)
+
+        summaries = [summary_of(group) for group in reduced[0]]
+        schema = {field.name: t.polars_type(field.dataType) for field in _SAMPLE}
+        samples = pl.DataFrame(
+            [tuple(s) for summary in summaries for s in summary], schema=schema, orient="row"
+        )
+        return [nested.regroup(samples.to_struct(), pl.Series(map(len, summaries), dtype=pl.UInt32))]
+
+    def result(self, *buffer: pl.Series) -> pl.Series:
+        error, summaries = 1 / self.constant(2), _summaries(buffer[0])
+
+        def column(share: float) -> pl.Series:
+            values = pl.Series([_quantile(summary, share, error) for summary in summaries], dtype=pl.Float64)
+            if isinstance(self.input_type, t.FractionalType):
+                return convert(values, t.DOUBLE, self.input_type, self.scope(values))
+            return values.cast(pl.Int64).cast(t.polars_type(self.input_type))
+
+        return _gathered(self.call, [column(share) for share in _percentages(self.call)])
+
+
+def _summaries(buffers: pl.Series) -> list[Summary]:
+    return [[Sample(**sample) for sample in samples] for samples in buffers.to_list()]

@@ -1,0 +1,67 @@
+"""Between instants, which are held in UTC, and the wall clock of a time zone."""
+
+import re
+from datetime import timedelta, timezone
+from functools import cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import polars as pl
+
+from simulator.errors import DateTimeException
+
+# The abbreviations that Java still accepts, where they are not zones in their own right.
+_SHORT_IDS = {
+    "AET": "Australia/Sydney",
+    "BET": "America/Sao_Paulo",
+    "BST": "Asia/Dhaka",
+    "CST": "America/Chicago",
+    "CTT": "Asia/Shanghai",
+    "ECT": "Europe/Paris",
+    "IST": "Asia/Kolkata",
+    "JST": "Asia/Tokyo",
+    "PST": "America/Los_Angeles",
+}
+_OFFSET = r"Z|UTC?|GMT|(?:UTC?|GMT)?([+-])(\d\d?)(?::?(\d\d?)(?::?(\d\d))?)?"
+
+
+@cache
+def python_zone(name: str) -> timezone | ZoneInfo:
+    if match := re.fullmatch(_OFFSET, name):
+        hours, minutes, seconds = (int(part or 0) for part in match.groups()[1:])
+        offset = timedelta(hours=hours, minutes=minutes, seconds=seconds)
+        if offset <= timedelta(hours=18):
+            return timezone(-offset if match[1] == "-" else offset)
+    try:
+        return ZoneInfo(_SHORT_IDS.get(name, name))
+    except ZoneInfoNotFoundError, ValueError, OSError:
+        message = f"{name!r} is neither a region such as Europe/Paris nor an offset such as +01:00."
+        raise DateTimeException("INVALID_TIMEZONE", message, sqlstate="22009") from None
+
+
+def to_local(instant: pl.Expr, zone: str) -> pl.Expr:
+    rules = python_zone(zone)
+    if isinstance(rules, timezone):
+        return instant + rules.utcoffset(None) if rules.utcoffset(None) else instant
+    return instant.dt.replace_time_zone("UTC").dt.convert_time_zone(rules.key).dt.replace_time_zone(None)
+
+
+def to_utc(local: pl.Expr, zone: str) -> pl.Expr:
+    """Where the clocks change, Java reads a repeated or a skipped time with the offset from before."""
+    rules = python_zone(zone)
+    if isinstance(rules, timezone):
+        return local - rules.utcoffset(None) if rules.utcoffset(None) else local
+
+    def instant(time: pl.Expr) -> pl.Expr:
+        zoned = time.dt.replace_time_zone(rules.key, ambiguous="earliest", non_existent="null")
+        return zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+
+    day = timedelta(days=1)
+    return instant(local).fill_null(instant(local - day) + day)
+
+
+def is_zone(name: str) -> bool:
+    try:
+        python_zone(name)
+    except DateTimeException:
+        return False
+    return True
