@@ -17,7 +17,7 @@ from simulator.trace.model import Trace
 def show(trace: Trace, *, as_json: bool, verbose: bool) -> NoReturn:
     with suppress(BrokenPipeError):  # `| head` has seen enough, which does not change the outcome.
         if as_json:
-            sys.stdout.buffer.write(codec.encode(trace) + b"\n")
+            sys.stdout.buffer.writelines([codec.encode(trace), b"\n"])
         else:
             from visualize.report import print_report
 

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from simulator.errors import UsageError
 from simulator.options import Options
-from simulator.real.driver import MARKER, Order, Report
+from simulator.real.driver import Order, Report
 from simulator.real.replay import Replay, read_log
 from simulator.script.imports import OUR_FOLDER
 from simulator.script.statements import Script
@@ -127,12 +127,9 @@ def share_out(log: Path, steps: list[Step]) -> Run:
     """The markers cut the log into statements."""
     ends: list[int] = []  # How many of the log's own steps there were at each marker.
 
-    def on_marker(replay: Replay, text: str) -> None:
-        if text == MARKER:
-            replay.close_step()
-            ends.append(len(replay.run.steps))
-        else:
-            replay.run.settings["spark"] = text
+    def on_marker(replay: Replay) -> None:
+        replay.close_step()
+        ends.append(len(replay.run.steps))
 
     logged = read_log(log, on_marker=on_marker)
     line_of: dict[int, int] = {}

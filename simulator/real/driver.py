@@ -21,8 +21,6 @@ from simulator.script.statements import Statement
 from simulator.script.targets import load_script
 from simulator.trace.model import Error, Step
 
-MARKER = "cachelab: end of statement"
-
 
 class Order(msgspec.Struct):
     path: str
@@ -101,8 +99,8 @@ class Driver:
         self.note_logs()
         self.report.steps.append(step)
         if context := self.pyspark.SparkContext._active_spark_context:
-            # Of the events that are logged as they are, this is the one that holds just a text.
-            marker = context._jvm.org.apache.spark.scheduler.SparkListenerLogStart(MARKER)
+            # Spark logs this event and does nothing else about it.
+            marker = context._jvm.org.apache.spark.scheduler.SparkListenerLogStart(context.version)
             context._jsc.sc().listenerBus().post(marker)
         return goes_on
 

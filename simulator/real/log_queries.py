@@ -13,7 +13,7 @@ from simulator.trace.model import PlanNode, Query, Step
 
 LONGEST_DETAIL, LONGEST_TEXT = 300, 50_000
 # Over a whole log, so that one made of huge plans still fits in memory.
-TEXT_BUDGET = 60_000_000
+TEXT_BUDGET = 30_000_000
 ROWS = ("number of output rows", "shuffle records written")
 MEASURED = {*ROWS, "duration"}
 CACHE_SCANS = ("InMemoryTableScan", "Scan In-memory table")

@@ -109,7 +109,7 @@ class Storage:
 
     def explain_evictions(self, executor: int, newcomer: BlockId) -> None:
         for logged, at in self._evictions.pop(executor, ()):
-            logged[at] = replace(logged[at], to_make_room_for=newcomer)  # type: ignore[call-arg]
+            logged[at] = replace(logged[at], to_make_room_for=newcomer)
 
     def task_read(self, caches: list[int], partition: int, executor: int, stage: int, began: int) -> bool:
         """Whether a task found its partition in one of the caches on its way, nearest first."""

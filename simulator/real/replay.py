@@ -25,13 +25,14 @@ SCOPE_NAME = re.compile(r'"name"\s*:\s*"([^"]*)"')
 
 
 def read_log(
-    path: Path, on_read: OnRead | None = None, on_marker: Callable[[Replay, str], None] | None = None
+    path: Path, on_read: OnRead | None = None, on_marker: Callable[[Replay], None] | None = None
 ) -> Run:
+    """A marker is a second start of the log, which `driver` posts after each statement."""
     replay = Replay()
     try:
         for event in log.events_of(log_lines(path, on_read), str(path)):
-            if on_marker and isinstance(event, log.LogStart):
-                on_marker(replay, event.spark_version)
+            if on_marker and replay.run.script and isinstance(event, log.LogStart):
+                on_marker(replay)
             else:
                 replay.apply(event)
         if not replay.run.script:
@@ -126,6 +127,10 @@ class Replay:
         self.close_step()
         if self.storage.has_had_stores and not self.storage.logged:
             self.run.notices.append(Notice("ignored", NO_BLOCK_UPDATES))
+        if self.budget.left <= 0:
+            self.run.notices.append(
+                Notice("ignored", "This log has so many plans that the later ones show only their operators.")
+            )
         self.run.source = "".join(f"{line}\n" for line in self.lines)
         self.run.executors = sorted(self.executors.values(), key=lambda executor: executor.id)
         return self.run

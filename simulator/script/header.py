@@ -76,7 +76,7 @@ def header_table(source: str) -> dict[str, Any]:
 
 def parse_options(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Options as they are typed, to fields of `Options`. Paths are relative to the folder."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for key, value in given.items():
         option = key.replace("_", "-")
         if option == "no-cache-preview" and isinstance(value, bool):
@@ -159,7 +159,7 @@ def kill(text: object) -> tuple[int, int]:
 
 def changed_settings(options: Options) -> dict[str, str]:
     """The options that differ from the defaults, by the name that sets them."""
-    defaults, settings = Options(), {}
+    defaults, settings = Options(), dict[str, str]()
     for option, field in (FIELDS | {"allow-side-effects": "allow_side_effects"}).items():
         value = getattr(options, field)
         if value == getattr(defaults, field):

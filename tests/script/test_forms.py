@@ -78,7 +78,15 @@ JUPYTER = json.dumps(
 SQL = (
     "-- Sizes\nCREATE TEMP VIEW v AS SELECT ';' AS s;\n\nSELECT length(s) + 1 AS größe\nFROM v;\n-- The end\n"
 )
-SQL_NOTEBOOK = "-- Databricks notebook source\nSELECT 2 AS größe\n\n-- COMMAND ----------\n\n-- MAGIC %python\n-- MAGIC 1 + 2\n"
+SQL_NOTEBOOK = """\
+-- Databricks notebook source
+SELECT 2 AS größe
+
+-- COMMAND ----------
+
+-- MAGIC %python
+-- MAGIC 1 + 2
+"""
 TABLE = "+-----+\n|größe|\n+-----+\n|2    |\n+-----+\n\n"
 FORMS = {
     "job.py": (HEADER, "größe 4\n", [11], 0),
