@@ -109,7 +109,7 @@ def _escape(token: str, in_class: bool, for_rust: bool) -> str:
 def _translate(source: str, for_rust: bool) -> str | None:
     """None if the dialect would read it in another way than Java does."""
     parts: list[str] = []
-    depth, flags, after_quantifier = 0, "", False
+    depth, flags, before = 0, "", ""
     for found in _TOKEN.finditer(source):
         token = text = found[0]
         if found["quoted"] is not None:
@@ -121,7 +121,9 @@ def _translate(source: str, for_rust: bool) -> str | None:
             text = token.replace("]", r"\]")
         elif depth:
             depth -= token == "]"
-            text = _exactly(token) if token in "~|&" else token
+            # A hyphen after a set such as \w starts no range.
+            after_set = token == "-" and re.fullmatch(r"\\([dDwWsShHvV]|[pP].+)", before)
+            text = _exactly(token) if token in "~|&" or after_set else token
         elif token == "(?<":
             text = "(?P<"
         elif token.startswith("(?") and token != "(?:":
@@ -133,13 +135,13 @@ def _translate(source: str, for_rust: bool) -> str | None:
             text = f"[^{_LINE_ENDS}]"
         elif token == "$" and "m" not in flags and not for_rust:
             text = _END
-        elif token == "+" and after_quantifier and for_rust:
+        elif token == "+" and for_rust and re.fullmatch(r"[*+?]|\{.+", before):
             return None  # Possessive.
         elif token in "]}":
             text = _exactly(token)
         if not for_rust and (depth > 1 or (token == "&&" and depth)):
             return None
-        after_quantifier = not depth and (token in "*+?" or (token[0] == "{" and len(token) > 1))
+        before = token
         parts.append(text)
     return "".join(parts)
 

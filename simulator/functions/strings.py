@@ -203,8 +203,7 @@ def endswith(text: pl.Expr, suffix: pl.Expr) -> pl.Expr:
 
 
 def _position_of(part: pl.Expr, text: pl.Expr) -> pl.Expr:
-    before = text.cast(pl.Binary).bin.head(text.str.find(part, literal=True))  # Polars finds a byte.
-    return (before.cast(pl.String).str.len_chars().cast(pl.Int32) + 1).fill_null(0)
+    return (text.str.find(part, literal=True).cast(pl.Int32) + 1).fill_null(0)
 
 
 @spark_function(

@@ -109,11 +109,11 @@ def timestampdiff(unit: str, start: pl.Expr, end: pl.Expr, *, scope: Scope) -> p
         raise _unknown_unit(unit)
 
     def on_a_calendar_of_long_months(local: pl.Expr) -> pl.Expr:
-        month = local.dt.year().cast(pl.Int64) * 12 + local.dt.month()
-        return (month * 32 + local.dt.day()) * DAY + local.cast(pl.Int64) % DAY
+        return (local.dt.year().cast(pl.Int64) * 12 + local.dt.month()) * 32 + local.dt.day()
 
-    length = on_a_calendar_of_long_months(late) - on_a_calendar_of_long_months(early)
-    return length.truncdiv(32 * DAY * _MONTHS[unit.lower()])
+    whole_days_later = early + pl.duration(days=(late - early).dt.total_days())
+    days = on_a_calendar_of_long_months(whole_days_later) - on_a_calendar_of_long_months(early)
+    return days.truncdiv(32 * _MONTHS[unit.lower()])
 
 
 def _out_of_bounds(*fields: object) -> Exception:
