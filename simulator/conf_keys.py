@@ -86,10 +86,12 @@ DELTA = {
 # Only the builder may set these: they are read once, when the application starts.
 STATIC = r"spark\.sql\.(warehouse\.dir|extensions|catalogImplementation|globalTempDatabase|cache\.serializer)"
 CLUSTER = r"""(?x)spark\.(
-    serializer | checkpoint\.(dir|compress) | (driver|executor)\.(memory|cores|memoryOverhead|maxResultSize|instances)
-    | memory\.(fraction|storageFraction|offHeap\.(enabled|size)) | dynamicAllocation\.(enabled|(min|max)Executors)
+    serializer | checkpoint\.(dir|compress) | scheduler\.mode
+    | (driver|executor)\.(memory|cores|memoryOverhead|maxResultSize|instances)
+    | memory\.(fraction|storageFraction|offHeap\.(enabled|size))
+    | dynamicAllocation\.(enabled|(min|max)Executors)
     | (rdd|shuffle|broadcast)\.compress | shuffle\.service\.enabled | speculation | task\.(cpus|maxFailures)
-    | network\.timeout | kryoserializer\.buffer(\.max)? | (ui|eventLog)\.enabled | jars(\.packages)? | scheduler\.mode
+    | network\.timeout | kryoserializer\.buffer(\.max)? | (ui|eventLog)\.enabled | jars(\.packages)?
 )"""
 
 CHOICES = {

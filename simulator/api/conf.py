@@ -69,7 +69,7 @@ class SparkConf:
         return self.set("spark.home", value)
 
     def setExecutorEnv(
-        self, key: str | None = None, value: str | None = None, pairs: Iterable[tuple[str, str]] | None = None
+        self, key: str | None = None, value: str | None = None, pairs: Iterable[tuple[Any, Any]] | None = None
     ) -> Self:
         if (key is None) == (pairs is None):
             raise PySparkRuntimeError(

@@ -1,4 +1,4 @@
-"""`pyspark.pipelines`, as a serverless notebook has it: running a decorated function creates or refreshes a table."""
+"""`pyspark.pipelines` in a serverless notebook: running a decorated function makes or refreshes a table."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -33,7 +33,7 @@ def table(
     query_function: Query | None = None, *, replace_where: Column | str | None = None, **options: Any
 ) -> Any:
     """A streaming table from a stream or with `replace_where`, and otherwise a materialized view."""
-    kind = None if replace_where is None else "streaming table"
+    kind: Kind | None = None if replace_where is None else "streaming table"
     return _decorator(query_function, partial(_define, kind=kind, replace_where=replace_where, **options))
 
 

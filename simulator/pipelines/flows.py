@@ -1,4 +1,4 @@
-"""The query behind a materialized view or a streaming table, and the update that brings its table up to date."""
+"""The query behind a materialized view or a streaming table, and the updates that run it."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -64,8 +64,8 @@ class Cron(Struct, frozen=True):
         fields = text.upper().split()
         if len(fields) not in (6, 7) or (fields[3] == "?") == (fields[5] == "?"):
             raise invalid_schedule(
-                f"'{text}' is not a Quartz expression, such as '0 30 4 * * ?': it has six fields, from the second "
-                "to the day of the week, and exactly one of the two days is ?."
+                f"'{text}' is not a Quartz expression, such as '0 30 4 * * ?': it has six fields, "
+                "from the second to the day of the week, and exactly one of the two days is ?."
             )
         return cls(
             tuple(_allowed(field, *limits) for field, limits in zip([*fields, "*"], _FIELDS, strict=False)),

@@ -1,4 +1,4 @@
-"""Tables that stand in for a cache, as the trace shows them: each is a store, which can be read and go stale."""
+"""Tables that stand in for a cache, as the trace shows them: stores that are read and go stale."""
 
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING

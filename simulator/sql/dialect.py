@@ -8,33 +8,31 @@ import re
 from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn
 
-from sqlglot import exp
+from sqlglot import Token, TokenType, exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.parser import Parser
-from sqlglot.tokens import Token, Tokenizer, TokenType
 
 from simulator.errors import AnalysisException, NotSimulated
 from simulator.sql.ddl import TypeReader
-from simulator.sql.names import invalid_identifier, syntax_error
+from simulator.sql.names import syntax_error
+from simulator.sql.tokens import STRINGS, SparkSqlTokenizer
 
-# Any other word is a plain name to the tokenizer. Commands match theirs by text.
-_KEYWORDS = """
-    /*+,==,::,||,|>,>=,<=,<>,!=,<=>,->,=>,ALL,AND,ANTI,ASC,AS,BETWEEN,CASE,CLUSTER BY,COLLATE,CROSS,CUBE,DESC,
-    DISTINCT,DISTRIBUTE BY,DIV,ELSE,END,ESCAPE,EXCEPT,EXISTS,FALSE,FILTER,FOR,FROM,FULL,GROUP BY,GROUPING SETS,
-    HAVING,ILIKE,IN,INNER,INTERSECT,IS,JOIN,LATERAL,LEFT,LIKE,LIMIT,NATURAL,NOT,NULL,OFFSET,ON,OR,
-    ORDER BY,OUTER,OVER,PARTITION BY,PERCENT,PIVOT,QUALIFY,RANGE,RECURSIVE,REGEXP,RIGHT,RLIKE,ROLLUP,ROWS,
-    SELECT,SEMI,SORT BY,TABLE,TABLESAMPLE,THEN,TRUE,UNION,UNPIVOT,USING,VALUES,VIEW,WHEN,WHERE,WINDOW,WITH
-"""
 NUMBER = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+)(E[+-]?[0-9]+)?(L|S|Y|D|F|BD)?", re.IGNORECASE)
 INTERVAL_UNIT = r"(year|month|week|day|hour|minute|second|millisecond|microsecond)s?"
 _TYPED_LITERALS = ("DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "TIME")
 _CLAUSES = {
-    "where": TokenType.WHERE, "group": TokenType.GROUP_BY, "having": TokenType.HAVING, "windows": TokenType.WINDOW,
-    "qualify": TokenType.QUALIFY, "order": TokenType.ORDER_BY, "cluster": TokenType.CLUSTER_BY,
-    "distribute": TokenType.DISTRIBUTE_BY, "sort": TokenType.SORT_BY, "limit": TokenType.LIMIT,
+    "where": TokenType.WHERE,
+    "group": TokenType.GROUP_BY,
+    "having": TokenType.HAVING,
+    "windows": TokenType.WINDOW,
+    "qualify": TokenType.QUALIFY,
+    "order": TokenType.ORDER_BY,
+    "cluster": TokenType.CLUSTER_BY,
+    "distribute": TokenType.DISTRIBUTE_BY,
+    "sort": TokenType.SORT_BY,
+    "limit": TokenType.LIMIT,
     "offset": TokenType.OFFSET,
-}  # fmt: skip
-_STRINGS = (TokenType.STRING, TokenType.RAW_STRING)
+}
 # Calls that may have words between their arguments, such as position('a' IN name).
 _ARGUMENT_WORDS = {
     "EXTRACT": ("FROM",),
@@ -57,23 +55,6 @@ def node(kind: str, *operands: exp.Expr | None, detail: object = None) -> Node:
 
 def call(name: str, *args: exp.Expr | None) -> exp.Anonymous:
     return exp.Anonymous(this=name, expressions=list(args))
-
-
-class SparkSqlTokenizer(Tokenizer):
-    KEYWORDS: ClassVar = {word: Tokenizer.KEYWORDS[word] for word in map(str.strip, _KEYWORDS.split(","))} | {
-        "MINUS": TokenType.EXCEPT,
-        "STREAM": TokenType.STREAM,
-    }
-    COMMENTS: ClassVar = ["--", ("/*", "*/")]
-    IDENTIFIERS: ClassVar = ["`"]
-    QUOTES: ClassVar = ["'", '"']
-    HEX_STRINGS: ClassVar = [("X'", "'"), ("x'", "'")]
-    RAW_STRINGS: ClassVar = [(prefix + quote, quote) for quote in "'\"" for prefix in "rR"]
-    STRING_ESCAPES: ClassVar = ["\\", "'", '"']
-    STRING_ESCAPES_ALLOWED_IN_RAW_STRINGS = False
-    NUMERIC_ESCAPES: ClassVar = {"u": (16, 4, 4, 0xFFFF), "U": (16, 8, 8, 0x10FFFF), "0": (8, 3, 3, 0x7F)}
-    DROP_UNKNOWN_ESCAPES = True
-    LONE_SURROGATE_REPLACEMENT = "?"
 
 
 class SparkSqlParser(Parser):
@@ -104,7 +85,7 @@ class SparkSqlParser(Parser):
     ARRAY_CONSTRUCTORS: ClassVar = {}
     SUPPORTS_TABLE_QUERY = True
 
-    def raise_error(self, message: str, token: Token | None = None) -> None:  # type: ignore[override]
+    def raise_error(self, message: str, token: Token | None = None) -> None:
         # sqlglot reports a missing operand at whatever token it has reached, which is where Spark does.
         super().raise_error(self._curr.text if self._curr else "")
 
@@ -132,7 +113,8 @@ class SparkSqlParser(Parser):
 
     def _parse_statement(self) -> exp.Expr | None:
         query = self._parse_select(nested=True, parse_subquery_alias=False)
-        return self._parse_query_modifiers(self._parse_set_operations(query))
+        whole: exp.Expr | None = self._parse_query_modifiers(self._parse_set_operations(query))
+        return whole
 
     def _parse_query_modifiers(self, this: Any) -> Any:
         """Unlike sqlglot, takes the clauses only in their proper order."""
@@ -145,7 +127,8 @@ class SparkSqlParser(Parser):
                 this.append("laterals", lateral)
         for key, token_type in list(_CLAUSES.items())[done + 1 :]:
             if self._curr.token_type == token_type:
-                this.set(key, self.required(self.QUERY_MODIFIER_PARSERS[token_type](self)[1] or None))
+                read: Callable[[Parser], tuple[str, Any]] = self.QUERY_MODIFIER_PARSERS[token_type]
+                this.set(key, self.required(read(self)[1] or None))
         return this
 
     def _after(self, word: str, read: Callable[[], exp.Expr | None]) -> exp.Expr:
@@ -158,7 +141,7 @@ class SparkSqlParser(Parser):
         )
 
     def _parse_case(self) -> exp.Expr:
-        value, args = self._parse_disjunction(), []
+        value, args = self._parse_disjunction(), list[exp.Expr]()
         while not args or self._curr.token_type == TokenType.WHEN:
             test = self._after("WHEN", self._parse_disjunction)
             args += [
@@ -213,7 +196,7 @@ class SparkSqlParser(Parser):
         if token.token_type == TokenType.PLACEHOLDER:
             self._advance()
             return node("parameter", detail=token.text)
-        if token.token_type in _STRINGS:
+        if token.token_type in STRINGS:
             return exp.Literal.string(self.string())
         point = "." * (token.token_type == TokenType.DOT)
         digits = self._next if point else token
@@ -222,7 +205,7 @@ class SparkSqlParser(Parser):
             return node("number", detail=point + digits.text)
         if token.token_type != TokenType.VAR:
             return None
-        if token.text.upper() in _TYPED_LITERALS and self._next.token_type in _STRINGS:
+        if token.text.upper() in _TYPED_LITERALS and self._next.token_type in STRINGS:
             self._advance()
             return node("typed literal", detail=(token.text.upper(), self.string()))
         return self._parse_spark_interval() if token.text.upper() == "INTERVAL" else None
@@ -230,7 +213,7 @@ class SparkSqlParser(Parser):
     def string(self) -> str:
         """Adjacent strings are one."""
         parts = []
-        while self._match_set(_STRINGS):
+        while self._match_set(STRINGS):
             parts.append(self._prev.text)
         return "".join(parts) if parts else self.fail()
 
@@ -320,7 +303,7 @@ class SparkSqlParser(Parser):
     def _identifier_expression(
         self, token: Token | None = None, quoted: bool | None = None
     ) -> exp.Identifier:
-        if (token or self._prev).token_type in (*_STRINGS, TokenType.NUMBER):
+        if (token or self._prev).token_type in (*STRINGS, TokenType.NUMBER):
             self._advance(-1)
             self.fail()
         return super()._identifier_expression(token, quoted)
@@ -374,32 +357,8 @@ class SparkSql(Dialect):
     NORMALIZE_NOT_NULL = False
     SUPPORTS_LIMIT_ALL = True
     # A backslash stays before % and _, for LIKE to see.
-    UNESCAPED_SEQUENCES: ClassVar = {"\\0": "\0", "\\Z": "\x1a", "\\%": "\\%", "\\_": "\\_"} | {
+    UNESCAPED_SEQUENCES = {"\\0": "\0", "\\Z": "\x1a", "\\%": "\\%", "\\_": "\\_"} | {
         f"\\{letter}": letter for letter in "afv"
     }
     Tokenizer = SparkSqlTokenizer
     Parser = SparkSqlParser
-
-
-def _is_path(tokens: list[Token]) -> bool:
-    """Whether the colon that ends these tokens is attached to a name, as in `raw:owner`."""
-    return (
-        len(tokens) > 1 and tokens[-2].token_type == TokenType.VAR and tokens[-2].end + 1 == tokens[-1].start
-    )
-
-
-def tokenize(text: str) -> list[Token]:
-    """The tokens, with each parameter marker as one token whose text is its name or its position."""
-    tokens: list[Token] = []
-    positions = 0
-    for token in SparkSql().tokenize(text):
-        is_word = token.token_type not in (*_STRINGS, TokenType.IDENTIFIER) and token.text.isidentifier()
-        if token.token_type == TokenType.PLACEHOLDER:
-            token.text = str(positions)
-            positions += 1
-        elif token.token_type == TokenType.VAR and not token.text.isascii():
-            raise invalid_identifier(token.text)
-        elif is_word and tokens and tokens[-1].token_type == TokenType.COLON and not _is_path(tokens):
-            token.token_type, token.start = TokenType.PLACEHOLDER, tokens.pop().start
-        tokens.append(token)
-    return tokens

@@ -10,10 +10,13 @@ type Name = tuple[str, ...]
 PART = r"`(?:[^`]|``)*`|\w+"
 
 
-def syntax_error(near: str, text: str) -> ParseException:
+def syntax_error(near: str, text: str, hint: str | None = None) -> ParseException:
     place = f"at or near '{near}'" if near else "at the end of the input"
     return ParseException(
-        "PARSE_SYNTAX_ERROR", f"Syntax error {place}, in: {' '.join(text.split())[:300]}", sqlstate="42601"
+        "PARSE_SYNTAX_ERROR",
+        f"Syntax error {place}, in: {' '.join(text.split())[:300]}",
+        hint=hint,
+        sqlstate="42601",
     )
 
 

@@ -17,7 +17,10 @@ type Arguments = Mapping[str, Any] | Sequence[Any] | None
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
 # SET takes any text as its value, so it cannot go through the tokenizer.
-_SET = rf"(?is)(?:\s|{_COMMENT})*+SET\b(?!\s+(?:VAR|VARIABLE|TIME\s+ZONE|CATALOG)\s+[^=\s])\s*([^=]*?)\s*(?:=\s*(.*?))?[\s;]*"
+_SET = (
+    rf"(?is)(?:\s|{_COMMENT})*+SET\b(?!\s+(?:VAR|VARIABLE|TIME\s+ZONE|CATALOG)\s+[^=\s])"
+    r"\s*([^=]*?)\s*(?:=\s*(.*?))?[\s;]*"
+)
 
 
 @lru_cache(maxsize=256)  # Loops parse the same few strings again and again.

@@ -57,7 +57,7 @@ class QueryTranslator(RelationTranslator):
         if tree is None:
             return plan
         only(tree, "expressions")
-        names, definitions = [], []
+        names, definitions = list[str](), []
         for cte in tree.expressions:
             only(cte, "this", "alias")
             if cte.alias.lower() in map(str.lower, names):
@@ -178,7 +178,7 @@ class QueryTranslator(RelationTranslator):
         if len(clauses) > 1 and clauses.keys() != {"sort", "distribute"}:
             raise ParseException(
                 "UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES",
-                "Of ORDER BY, SORT BY, DISTRIBUTE BY and CLUSTER BY, only SORT BY and DISTRIBUTE BY go together.",
+                "Of the clauses that order or distribute rows, only SORT BY and DISTRIBUTE BY go together.",
                 sqlstate="0A000",
             )
         if keys := clauses.get("cluster"):

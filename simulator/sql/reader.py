@@ -3,17 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from sqlglot import exp
+from sqlglot import Token, TokenType, exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
 
 from simulator.errors import AnalysisException, NotSimulated
 from simulator.plan import types as t
 from simulator.plan.expressions import Expression, Literal
 from simulator.plan.logical import LogicalPlan
-from simulator.sql.dialect import SparkSql, SparkSqlParser, tokenize
+from simulator.sql.dialect import SparkSql, SparkSqlParser
 from simulator.sql.names import Name, parse_multipart, syntax_error
 from simulator.sql.queries import QueryTranslator
+from simulator.sql.tokens import with_parameters
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -27,9 +27,10 @@ class StatementReader(SparkSqlParser):
         self.sql, self.session = text, session
         self.translator = QueryTranslator(text, parameters, session)
         try:
-            tokens = tokenize(text)
+            tokens = with_parameters(self.dialect.tokenize(text))
         except TokenError:
-            raise syntax_error("a quote or a comment that is never closed", text) from None
+            hint = "A quote, a backtick or a comment is never closed."
+            raise syntax_error("", text, hint) from None
         while tokens and tokens[-1].token_type == TokenType.SEMICOLON:
             tokens.pop()
         if len({token.text.isdigit() for token in tokens if token.token_type == TokenType.PLACEHOLDER}) > 1:
@@ -51,7 +52,7 @@ class StatementReader(SparkSqlParser):
         return self.fail() if self._curr else result
 
     def _without_identifier_clauses(self) -> list[Token]:
-        """IDENTIFIER('main.' || :t) becomes the name that it spells, so no text of a parameter is ever SQL."""
+        """IDENTIFIER('main.' || :t) becomes the name that it spells, so a parameter is never SQL."""
         tokens: list[Token] = []
         while self._curr:
             first = self._curr

@@ -57,7 +57,7 @@ def _range(*bounds: Literal) -> Range:
     given = [bound.value for bound in bounds]
     if len(given) == 1:
         given.insert(0, 0)
-    start, end, step, slices = (*given, *(1, None)[len(given) - 2 :])
+    start, end, step, slices = given + [1, None][len(given) - 2 :]
     if None in given or step == 0:
         raise AnalysisException(
             "FAILED_FUNCTION_CALL", "range() takes no NULL, and its step cannot be 0.", sqlstate="38000"
@@ -72,6 +72,7 @@ class RelationTranslator(ExpressionTranslator):
 
     def relation(self, tree: exp.Expr) -> LogicalPlan:
         alias = tree.args.get("alias")
+        plan: LogicalPlan
         match tree:
             case exp.Stream():
                 return self._around(tree.this, self._stream(tree.this))

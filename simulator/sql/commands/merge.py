@@ -1,4 +1,4 @@
-"""MERGE INTO: join the table with the source, and let each row of the join meet the first clause that fits."""
+"""MERGE INTO: join the table with the source, and let each joined row meet the first clause that fits."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
