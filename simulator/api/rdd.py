@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import polars as pl
 
 from simulator.api.rdd_actions import Combine
+from simulator.api.rdd_core import Step
 from simulator.api.rdd_debug import debug_string, title_of
 from simulator.api.rdd_files import save_text
 from simulator.api.rdd_pairs import PairRDD
@@ -145,14 +146,11 @@ class RDD(PairRDD):
             raise ValueError("The weights cannot be negative, and their sum must be positive.")
         chosen, total = any_seed(seed), sum(weights)
 
-        def between(low: float, high: float) -> Self:
-            step = drawing(chosen, lambda generator, _: low <= generator.random() < high)
-            return self._then("randomSplit", step, keeps_keys=True)
+        def between(low: float, high: float) -> Step:
+            return drawing(chosen, lambda generator, _: low <= generator.random() < high)
 
-        return [
-            between(*ends)
-            for ends in pairwise(accumulate([weight / total for weight in weights], initial=0.0))
-        ]
+        edges = accumulate([weight / total for weight in weights], initial=0.0)
+        return [self._then("randomSplit", between(*ends), keeps_keys=True) for ends in pairwise(edges)]
 
     def takeSample(self, withReplacement: bool, num: int, seed: int | None = None) -> list[Any]:
         if num < 0:

@@ -100,6 +100,10 @@ class Broadcast[T](_Shared):
             self._copies[on_executor] = pickle.loads(self._pickled)
         return self._copies[on_executor]
 
+    def __reduce__(self) -> tuple[Callable[[int], Any], tuple[int]]:
+        self._check_alive()
+        return super().__reduce__()
+
     def unpersist(self, blocking: bool = False) -> None:
         self._check_alive()
         self._copies.pop(True, None)
@@ -110,7 +114,4 @@ class Broadcast[T](_Shared):
 
     def _check_alive(self) -> None:
         if self._destroyed:
-            gone = SparkException(
-                "INTERNAL_ERROR_BROADCAST", "A broadcast was used after destroy().", sqlstate="XX000"
-            )
-            raise Py4JJavaError(gone)
+            raise Py4JJavaError(SparkException(None, "A broadcast was used after destroy()."))

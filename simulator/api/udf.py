@@ -10,10 +10,10 @@ from simulator.api import active
 from simulator.api.column import Column, ColumnOrName, name_or_column
 from simulator.cluster.python import EvalType, ShippedFunction
 from simulator.errors import NotSimulated, PySparkTypeError, PySparkValueError
-from simulator.plan.analyzer.names import DeferredExpression
+from simulator.plan.analyzer.names import DeferredExpression, select
 from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import Expression, new_expr_id
-from simulator.plan.logical import MapInPandas, Project
+from simulator.plan.logical import MapInPandas
 from simulator.plan.relations import output_of
 from simulator.plan.types import DataType, StringType, StructType
 from simulator.plan.unresolved import UnresolvedStar
@@ -190,7 +190,7 @@ def _with_pandas(
         raise PySparkTypeError("INVALID_RETURN_TYPE", f"The schema of {operation} must be a struct.")
     keys = tuple(grouping or ())
     # The keys go in front of the other columns, so that a computed key can be shuffled and sorted by.
-    plan = frame._plan if grouping is None else Project((*keys, UnresolvedStar()), frame._plan)
+    plan = frame._plan if grouping is None else select([*keys, UnresolvedStar()], frame._plan)
     child = frame._dataset.session.analyze(plan)
     call = udf._builder(ShippedFunction(func, capture_now=not _is_remote()))(*child.output[len(keys) :])
     named_keys = None if grouping is None else child.output[: len(keys)]

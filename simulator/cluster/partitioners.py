@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import cast
 
 import polars as pl
 from msgspec import Struct
@@ -32,9 +33,18 @@ def single_partitioner() -> Partitioner:
 
 
 def hash_partitioner(keys: Sequence[Expression], n: int) -> Partitioner:
+    def hashed(columns: Sequence[pl.Series]) -> pl.Series:
+        return (murmur3(columns, [key.data_type for key in keys]) % n).cast(pl.UInt32)
+
     def place(frame: pl.DataFrame) -> Placed:
-        hashes = murmur3(evaluate(frame, keys), [key.data_type for key in keys])
-        return frame, (hashes % n).cast(pl.UInt32)
+        first, *others = columns = evaluate(frame, keys)
+        if not others and first.dtype.is_integer() and frame.height > 10_000 and not first.has_nulls():
+            # Ids are usually far fewer than the rows, and then each possible one is hashed only once.
+            low, high = cast(int, first.min()), cast(int, first.max())
+            if high - low < min(frame.height // 4, first.upper_bound().item()):
+                every = (pl.int_range(high - low + 1, eager=True) + low).cast(first.dtype)
+                return frame, hashed([every]).gather(first - low if low else first)
+        return frame, hashed(columns)
 
     return Partitioner(n, place)
 

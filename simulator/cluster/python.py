@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 
 from simulator.cluster import costs
 from simulator.cluster.tasks import TaskLog, TaskSet
-from simulator.errors import NotSimulated, PythonException
+from simulator.errors import NotSimulated, Py4JJavaError, PythonException
 from simulator.trace.model import Notice
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class ShippedFunction:
     def _capture(self) -> bytes:
         try:
             return dumps(self.function)
-        except pickle.PickleError:
+        except pickle.PickleError, Py4JJavaError:
             raise
         except Exception as error:
             raise pickle.PicklingError(

@@ -15,12 +15,13 @@ from msgspec import Struct
 from simulator.cluster.partitioners import Partitioner
 from simulator.cluster.rdd import RDD, Scope
 from simulator.cluster.sizes import LZ4_FRAME, compressed_row_bytes, values_of
-from simulator.cluster.tasks import Attempt, TaskSet, concat, rows_by_partition
+from simulator.cluster.tasks import Attempt, TaskSet, concat, count_values, only, rows_by_partition
 from simulator.cluster.unsafe_row import row_bytes
 from simulator.plan.expressions import Attribute, Settings
 from simulator.plan.rows import PARTITION
 from simulator.trace.model import Shuffle
 
+_REDUCER = "reduce partition"
 _BLOCK = "block"  # map partition * reduce partitions + reduce partition
 _TINY = 128 << 10  # Bytes below which a shuffle is not worth compressing: no decision hangs on its size.
 _FLOWS, _SAMPLED_PARTITIONS, _SAMPLED_ROWS = 400, 8, 3  # What the trace keeps.
@@ -68,21 +69,26 @@ class MapOutputStatistics:
 
     def __init__(self, written: pl.DataFrame, num_mappers: int, num_reducers: int) -> None:
         self.num_mappers, self.num_reducers, self.rows = num_mappers, num_reducers, written.height
-        self.block_of_row = written[_BLOCK]
-        self.frame = written.drop(_BLOCK)  # Each row has its reduce partition.
-        self.blocks = self.block_of_row.value_counts().sort(_BLOCK)  # Those with rows, and how many.
+        self.written = written
+        self.frame = written.drop(PARTITION, _REDUCER).insert_column(0, written[_REDUCER].alias(PARTITION))
+        self.blocks = count_values(written, self._block).sort(_BLOCK)  # Those with rows, and how many.
         self.rows_by_partition = [0] * num_reducers
         for block, rows in self.blocks.iter_rows():
             self.rows_by_partition[block % num_reducers] += rows
         self.row_size = self._compressed_row_size()
         self.mean_row_size = self.row_size + LZ4_FRAME * self.blocks.height / max(self.rows, 1)
 
+    @property
+    def _block(self) -> pl.Expr:
+        dtype = pl.UInt32 if self.num_mappers * self.num_reducers < 1 << 32 else pl.UInt64
+        return (pl.col(PARTITION).cast(dtype) * self.num_reducers + pl.col(_REDUCER)).alias(_BLOCK)
+
     def _compressed_row_size(self) -> float:
         columns = self.frame.width - 1
         estimate = 12 + 8 * columns + self.frame.estimated_size() / max(self.rows, 1) - 4 - 4 * columns
         if estimate * self.rows < _TINY:
             return 0.7 * estimate
-        start = self.block_of_row.head(250_000)
+        start = self.written.head(250_000).select(self._block).to_series()
         return compressed_row_bytes(self.frame.head(len(start)).filter(start == start[len(start) // 2]))
 
     @cached_property
@@ -111,19 +117,17 @@ class MapOutputStatistics:
     @cached_property
     def fetch_order(self) -> pl.Series:
         """The rows by map partition, then by reduce partition, then as they were written."""
-        return self.block_of_row.arg_sort()
+        return self.written.select(self._block.arg_sort()).to_series()
 
     @cached_property
     def whole(self) -> pl.DataFrame:
         """Every reduce partition. If the map partitions came in order, no row has to move."""
-        if (self.block_of_row // self.num_reducers).is_sorted():
-            return self.frame
-        return self.frame[self.fetch_order]
+        return self.frame if self.written[PARTITION].is_sorted() else self.frame[self.fetch_order]
 
     def fetch(self, wanted: dict[int, tuple[range, range]]) -> pl.DataFrame:
         """For each task's partition, the blocks of these map partitions for these reduce partitions."""
         blocks, offsets = self._block_offsets
-        partitions, starts, ends = [], [], []
+        partitions, starts, ends = list[int](), list[int](), list[int]()
         for partition, (maps, reducers) in wanted.items():
             for first in range(
                 maps.start * self.num_reducers, maps.stop * self.num_reducers, self.num_reducers
@@ -184,23 +188,18 @@ class ShuffleDependency:
         return MapOutputStatistics(written, self.rdd.num_partitions, self.partitioner.num_partitions)
 
     def write(self, frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
-        """The end of each map task: every row is given its block."""
+        """The end of each map task: every row is given its reduce partition."""
         for partition, rows in tasks.counts(frame).items():
             tasks.logs[partition].task.shuffle_write_records = rows
-        n = self.partitioner.num_partitions
         frame, reducers = self.partitioner.place(frame)
-        dtype = pl.UInt32 if n * self.rdd.num_partitions < 1 << 32 else pl.UInt64
-        return frame.with_columns((frame[PARTITION].cast(dtype) * n + reducers).alias(_BLOCK))
+        return frame.with_columns(reducers.alias(_REDUCER))
 
     def register(self, written: pl.DataFrame, locations: dict[int, int], job: int) -> MapOutputStatistics:
         """These map tasks have succeeded. Their files take the place of any that were lost."""
-        n = self.partitioner.num_partitions
-        parts = [written.with_columns((written[_BLOCK] % n).cast(pl.UInt32).alias(PARTITION))]
         if self._written and self.locations:
-            earlier = self._written.frame.with_columns(self._written.block_of_row)
-            parts.insert(0, earlier.filter((pl.col(_BLOCK) // n).is_in(list(self.locations))))
+            written = concat([only(self._written.written, self.locations), written])
         self.locations |= locations
-        self._written, self.written_by = self._gather(concat(parts)), job
+        self._written, self.written_by = self._gather(written), job
         return self._written
 
     def describe(self) -> Shuffle:

@@ -18,9 +18,20 @@ if TYPE_CHECKING:
     from simulator.trace.events import BlockId
 
 
+def count_values(frame: pl.DataFrame, values: pl.Expr) -> pl.DataFrame:
+    """Each value and its `count`. A query is quicker for many rows, but takes half a millisecond to start."""
+    if frame.height < 100_000:
+        return frame.select(values).to_series().value_counts()
+    return frame.lazy().group_by(values).len("count").collect()
+
+
 def rows_by_partition(frame: pl.DataFrame) -> dict[int, int]:
     """Empty partitions are left out."""
-    partitions, counts = frame[PARTITION].value_counts().get_columns()
+    column = frame[PARTITION]
+    counted = (
+        column.set_sorted().value_counts() if column.is_sorted() else count_values(frame, pl.col(PARTITION))
+    )
+    partitions, counts = counted.get_columns()
     return dict(zip(partitions.to_list(), counts.to_list(), strict=True))
 
 
