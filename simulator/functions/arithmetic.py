@@ -16,7 +16,6 @@ from simulator.functions.operands import (
     infix,
     integers_as_decimals,
     of_kind,
-    same_type,
     types_of,
 )
 from simulator.functions.parameters import one_of
@@ -50,7 +49,6 @@ def _numeric(call: Call) -> Expression:
         return call
     if call.name == "/" and all(isinstance(side, t.NumericType) for side in types_of(call)):
         return cast_each(call, t.DOUBLE, t.DOUBLE)
-    call = same_type(call)
     if call.name == "div":
         return of_kind(call, t.LONG, t.LongType, t.DecimalType, t.AnsiIntervalType)
     call = of_kind(call, t.DOUBLE, t.NumericType, *[t.AnsiIntervalType] * (call.name in "+-"))

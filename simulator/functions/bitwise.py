@@ -7,7 +7,7 @@ import polars as pl
 
 from simulator.errors import IllegalArgumentException
 from simulator.functions import numbers
-from simulator.functions.operands import INFIX, infix, of_kind, same_type
+from simulator.functions.operands import INFIX, infix, of_kind
 from simulator.functions.parameters import INTEGRAL, Accepts, one_of
 from simulator.functions.registry import spark_function
 from simulator.functions.scope import Scope
@@ -18,7 +18,7 @@ from simulator.plan.types import INT, LONG, STRING
 _DIGITS = string.digits + string.ascii_uppercase
 _WORD = 1 << 64
 _BINARY = {
-    "prepare": lambda call: of_kind(same_type(call), INT, t.IntegralType),
+    "prepare": lambda call: of_kind(call, INT, t.IntegralType),
     "shown": INFIX,
     "on_series": True,
 }

@@ -15,16 +15,18 @@ def cast(expression: Expression, data_type: t.DataType, settings: Settings) -> E
 
 def check_cast(expression: Cast) -> None:
     source, target = expression.child.data_type, expression.data_type
-    if can_cast(source, target, expression.settings.ansi or expression.is_try):
+    keys = [side.keyType for side in (source, target) if isinstance(side, t.MapType)]
+    loses_keys = expression.is_try and len(keys) == 2 and not is_lossless(*keys)
+    if can_cast(source, target, expression.settings.ansi or expression.is_try) and not loses_keys:
         return
     subclass, hint = "CAST_WITHOUT_SUGGESTION", None
-    if expression.settings.ansi and not expression.is_try:
+    if expression.settings.ansi or expression.is_try:
         if t.DATE in (source, target) and any(isinstance(side, t.NumericType) for side in (source, target)):
             subclass, hint = (
                 "CAST_WITH_FUNC_SUGGESTION",
                 "unix_date and date_from_unix_date count days from 1970.",
             )
-        elif can_cast(source, target, ansi=False):
+        elif not expression.is_try and can_cast(source, target, ansi=False):
             subclass, hint = (
                 "CAST_WITH_CONF_SUGGESTION",
                 "Spark allows it with spark.sql.ansi.enabled set to false.",

@@ -98,15 +98,10 @@ class CollectSet(Collecting):
         # The table starts with 16 buckets, and doubles when it is three quarters full.
         doublings = 32 - (sizes // 12).cast(pl.UInt32).bitwise_leading_zeros()
         bucket = spread % (16 * 2**doublings).cast(pl.UInt32).gather(rows)
-        order = pl.select(
-            pl.arg_sort_by(
-                rows.alias("row"),
-                bucket.alias("bucket"),
-                spread.reinterpret(signed=True).alias("code"),
-                maintain_order=True,
-            )
+        table = pl.DataFrame(
+            {"row": rows, "bucket": bucket, "code": spread.reinterpret(signed=True), "value": values}
         )
-        return nested.regroup(values.gather(order.to_series()), sizes)
+        return nested.regroup(table.sort("row", "bucket", "code", maintain_order=True)["value"], sizes)
 
 
 def _with_delimiter(call: Call) -> Call:

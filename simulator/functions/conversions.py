@@ -1,5 +1,7 @@
 """Computes casts. A value that does not convert becomes null, and under ANSI that row fails."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from simulator import errors
@@ -10,7 +12,7 @@ from simulator.functions.printing import MICROS_PER_UNIT, as_text
 from simulator.functions.scope import Failure, Scope
 from simulator.functions.time_zones import to_local, to_utc
 from simulator.plan import types as t
-from simulator.plan.expressions import Cast
+from simulator.plan.expressions import Cast, Settings
 
 _SECONDS = t.DecimalType(19, 6)  # Microseconds, read as the unscaled digits of a number of seconds.
 
@@ -24,7 +26,7 @@ def convert(values: pl.Series, source: t.DataType, target: t.DataType, scope: Sc
     strict = scope.settings.ansi or is_try
     match target:
         case t.StringType() | t.CharType() | t.VarcharType():
-            return as_text(values, source, scope.settings)
+            return as_text(values, source, Settings(strict, scope.settings.time_zone))
         case t.ArrayType() | t.MapType() | t.StructType():
             return _nested(values, source, target, scope)
     result = _atomic(values, source, target, strict, scope).cast(t.polars_type(target), strict=False)
@@ -107,8 +109,7 @@ def _atomic(
             micros = nested.keep_where(values.cast(pl.Float64) * 1e6, values.is_finite())
             return _number(micros, t.DOUBLE, t.LONG, strict, scope)
         case _, t.TimestampType():
-            scale = decimals.as_decimal(source).scale
-            return numbers.truncated_quotient(decimals.unscaled(values) * 1_000_000, 10**scale).cast(
+            return _in_units(values, source, 1_000_000, numbers.truncated_quotient).cast(
                 pl.Int64, strict=False
             )
         case (t.AnsiIntervalType(), _) | (_, t.AnsiIntervalType()):
@@ -117,6 +118,9 @@ def _atomic(
 
 
 def _parsed(text: pl.Series, target: t.DataType, strict: bool, scope: Scope) -> pl.Series:
+    if isinstance(target, t.DatetimeType) and scope.expression.foldable:
+        if (word := str(text[0]).strip().lower()) in ("epoch", "now", "today", "tomorrow", "yesterday"):
+            raise NotSimulated(f"the special date '{word}'", "Use current_date() or current_timestamp().")
     match target:
         case t.BooleanType():
             return parsing.parse_boolean(text)
@@ -146,8 +150,7 @@ def _number(
         case _, t.DecimalType():
             return decimals.rescale(values, decimals.as_decimal(source).scale, target, scope)
         case t.DecimalType(), t.IntegralType():
-            whole = numbers.truncated_quotient(pl.lit(decimals.unscaled(values)), 10**source.scale)
-            values = pl.select(whole).to_series()
+            values = _in_units(values, source, 1, numbers.truncated_quotient)
         case t.DecimalType(), _:
             return decimals.to_double(values, source.scale)
         case t.FloatType() | t.DoubleType(), t.IntegralType() if not strict:
@@ -174,9 +177,16 @@ def _interval(values: pl.Series, source: t.DataType, target: t.DataType, scope: 
             )
         if isinstance(target, t.DecimalType) and unit(source) == second:
             return decimals.rescale(amount, _SECONDS.scale, target, scope)
-        return _number(numbers.truncated_quotient(amount, unit(source)), t.LONG, target, True, scope)
+        return _number(
+            numbers.truncated_quotient(amount, pl.Series([unit(source)])), t.LONG, target, True, scope
+        )
     assert isinstance(target, t.AnsiIntervalType)
-    scaled = numbers.rounded_quotient(
-        decimals.unscaled(values) * unit(target), 10 ** decimals.as_decimal(source).scale
-    )
-    return scaled.cast(pl.Int64, strict=False)
+    return _in_units(values, source, unit(target), numbers.rounded_quotient).cast(pl.Int64, strict=False)
+
+
+def _in_units(
+    values: pl.Series, source: t.DataType, units: int, quotient: Callable[..., pl.Expr]
+) -> pl.Series:
+    """Integers or decimals times `units`, made whole by `quotient`."""
+    digits = pl.lit(decimals.unscaled(values)) * units
+    return pl.select(quotient(digits, 10 ** decimals.as_decimal(source).scale)).to_series()

@@ -5,6 +5,7 @@ import polars as pl
 from simulator.errors import ArithmeticException, IllegalArgumentException
 from simulator.functions import decimals, numbers
 from simulator.functions.casts import cast
+from simulator.functions.coercion import type_mismatch
 from simulator.functions.nested import keep_where
 from simulator.functions.operands import types_of
 from simulator.functions.parameters import ANY, NUMERIC, Accepts, one_of
@@ -33,6 +34,8 @@ def resolve_operator(call: Call) -> Expression | None:
     if call.name in ("+", "-") and b == t.NULL and isinstance(a, t.DatetimeType):
         b = t.DAY_TIME if call.name == "+" else a
         right = cast(right, b, call.settings)
+    if call.name == "-" and b == t.STRING and not call.settings.ansi:
+        right, b = cast(right, t.DOUBLE, call.settings), t.DOUBLE  # As in any arithmetic without ANSI.
     match call.name, a, b:
         case "+" | "-", t.DateType(), _ if b == _WHOLE_DAYS:
             days = call_of("extractansiintervaldays", call, right)
@@ -48,12 +51,16 @@ def resolve_operator(call: Call) -> Expression | None:
             common = t.TIMESTAMP if t.TIMESTAMP in (a, b) else t.TIMESTAMP_NTZ
             sides = [
                 cast(e, common, call.settings) if isinstance(e.data_type, t.DatetimeType) else e
-                for e in call.args
+                for e in (left, right)
             ]
             return call_of("subtracttimestamps", call, *sides)
-        case "-", _, _ if b == t.DATE or (a == t.DATE and b == t.STRING and call.settings.ansi):
+        case "-", _, _ if b == t.DATE or (a == t.DATE and b == t.STRING):
             return call_of("subtractdates", call, left, right)
         case "+" | "-", t.DateType(), _:
+            if isinstance(b, t.FractionalType | t.LongType):
+                raise type_mismatch(
+                    call, "UNEXPECTED_INPUT_TYPE", f"a number of days must be INT, not {b.sql}"
+                )
             return call_of("date_add" if call.name == "+" else "date_sub", call, left, right)
         case "*" | "/", t.AnsiIntervalType(), _:
             return call_of("multiplyinterval" if call.name == "*" else "divideinterval", call, left, right)

@@ -81,6 +81,8 @@ def _as_string(constant: Literal) -> str:
         constant = Literal(value.replace(tzinfo=None), t.TIMESTAMP_NTZ)
     elif isinstance(data_type, t.StringType | t.IntegralType):
         return str(value)
+    elif isinstance(data_type, t.DecimalType):
+        return str(literal_series(constant)[0])
     text: str = as_text(literal_series(constant), constant.data_type, Settings())[0]
     return text
 

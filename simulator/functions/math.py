@@ -14,9 +14,10 @@ from simulator.functions.nested import keep_where
 from simulator.functions.operands import cast_each
 from simulator.functions.parameters import NUMERIC, Constant
 from simulator.functions.registry import spark_function
+from simulator.functions.resolve import call_of
 from simulator.functions.scope import Scope
 from simulator.plan import types as t
-from simulator.plan.expressions import Call, Literal
+from simulator.plan.expressions import Call
 from simulator.plan.types import DOUBLE, INT, LONG, DecimalType
 
 _SCALE = Constant(INT, required=True)
@@ -177,6 +178,13 @@ def _natural_log(value: pl.Series) -> pl.Series:
     return _above(value, 0).log()
 
 
+def _log10(value: pl.Series) -> pl.Series:
+    """Polars divides two logarithms, which makes that of 1000 a little less than 3."""
+    result = _above(value, 0).log10()
+    whole = result.round()
+    return whole.zip_with(10.0**whole == value, result)
+
+
 def _reciprocal(value: pl.Series) -> pl.Series:
     return numbers.divide(pl.Series([1.0]), value)
 
@@ -185,7 +193,7 @@ _define("sqrt", "The square root; NaN for a negative number.", pl.Series.sqrt)
 _define("cbrt", "The cube root.", pl.Series.cbrt)
 _define("exp", "e to this power.", pl.Series.exp)
 _define("ln", "The natural logarithm; null unless the value is positive.", _natural_log, "ln")
-_define("log10", "The logarithm to base 10.", lambda x: _above(x, 0).map_elements(math.log10, pl.Float64))
+_define("log10", "The logarithm to base 10.", _log10)
 _define("log2", "The logarithm to base 2.", lambda x: numbers.divide(_natural_log(x), math.log(2)))
 _define("log1p", "The natural logarithm of one more than the value.", lambda x: _above(x, -1).log1p())
 _define("sin", "The sine of an angle in radians.", pl.Series.sin)
@@ -217,7 +225,7 @@ def expm1(value: pl.Expr, *, scope: Scope) -> pl.Series:
 
 
 def _with_base(call: Call) -> Call:
-    return call.copy(args=(Literal(math.e, DOUBLE), *call.args)[-2:])
+    return call.copy(args=(call_of("e", call), *call.args)[-2:])
 
 
 @spark_function(DOUBLE, prepare=_with_base, null=True, shown="LOG({args})", on_series=True)

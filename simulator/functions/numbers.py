@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from simulator.errors import ArithmeticException
+from simulator.functions.nested import keep_where
 
 EXACT_IN_DOUBLE = 1 << 53
 
@@ -29,7 +30,7 @@ def divide(dividend: pl.Series, divisor: pl.Series | float) -> pl.Series:
 def truncated_remainder(dividend: Any, divisor: Any) -> Any:
     """It has the dividend's sign; in Python and polars it has the divisor's. For integers, or columns of them."""
     floored = dividend % divisor
-    return floored - divisor * ((floored != 0) & ((dividend < 0) != (divisor < 0)))
+    return floored - ((floored != 0) & ((dividend < 0) ^ (divisor < 0))) * divisor
 
 
 def positive_remainder(dividend: Any, divisor: Any) -> Any:
@@ -56,7 +57,10 @@ def scaled_and_rounded(values: pl.Series, scale: int, half_even: bool = False) -
     down = (size * power if scale >= 0 else divide(size, power)).floor()
     tie = divide(down + 0.5, power) if scale >= 0 else (down + 0.5) * power
     up = (size > tie) | ((size == tie) & (down % 2 == 1)) if half_even else size >= tie
-    return ((down + up) * values.sign() + 0.0).zip_with((down < 1e14) & (abs(scale) <= 22), values.clear(1))
+    whole = down + up
+    return keep_where(
+        whole.zip_with(whole == 0, whole * values.sign()), down < (1e14 if abs(scale) <= 22 else 0)
+    )
 
 
 def overflow(

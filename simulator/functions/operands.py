@@ -46,11 +46,16 @@ def same_type(call: Call) -> Call:
     return call.with_children(cast_all(call.args, wider, call.settings))
 
 
-def of_kind(call: Call, default: t.DataType, *kinds: type[t.DataType]) -> Call:
-    """Checks operands of one type. Two NULLs take the `default`."""
+def of_kind(given: Call, default: t.DataType, *kinds: type[t.DataType]) -> Call:
+    """Operands of one type, which is of one of these kinds. Two NULLs take the `default`."""
+    call, (left, right) = same_type(given), types_of(given)
     data_type = call.args[0].data_type
     if data_type == t.NULL:
         return cast_each(call, default, default)
     if not isinstance(data_type, kinds):
-        raise type_mismatch(call, "BINARY_OP_WRONG_TYPE", f"the operator does not take {data_type.sql}")
+        differ = (
+            left != right and not isinstance(left, t.DecimalType) and not isinstance(right, t.DecimalType)
+        )
+        subclass = "BINARY_OP_DIFF_TYPES" if differ else "BINARY_OP_WRONG_TYPE"
+        raise type_mismatch(call, subclass, f"the operator does not take {left.sql} and {right.sql}")
     return call

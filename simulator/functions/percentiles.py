@@ -84,7 +84,7 @@ class Percentile(Collecting):
         def percentile(place: pl.Series) -> pl.Series:
             below, above = place.floor(), place.ceil()
             low, high = value_at(below), value_at(above)
-            return low.zip_with(low == high, (above - place) * low + (place - below) * high)
+            return low.zip_with(low == high, low + (place - below) * (high - low))
 
         return _gathered(self.call, [percentile(last * share) for share in _percentages(self.call)])
 

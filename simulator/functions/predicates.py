@@ -123,7 +123,7 @@ def between(value: Expression, lower: Expression, upper: Expression, *, call: Ca
 
 
 def _logical(call: Call) -> Call:
-    return of_kind(same_type(call), BOOLEAN, t.BooleanType)
+    return of_kind(call, BOOLEAN, t.BooleanType)
 
 
 _LOGIC = {"prepare": _logical, "returns": BOOLEAN, "null_intolerant": False, "on_series": True}

@@ -179,7 +179,7 @@ class Correlation(Covariance):
     slots = (*Covariance.slots, "xMk", "yMk")
 
     def result(self, *buffer: pl.Series) -> pl.Series:
-        n, _, _, ck, xx, yy = buffer
+        ck, xx, yy = buffer[3:]
         spread = keep_where((xx * yy).sqrt(), n > 1)
         if self.call.settings.ansi and (spread == 0).any():
             message = (

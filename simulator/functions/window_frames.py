@@ -8,6 +8,7 @@ import polars as pl
 
 from simulator.functions import nested, numbers
 from simulator.functions.aggregation import Reduce, for_no_rows, reduce_groups
+from simulator.functions.casts import cast
 from simulator.functions.conditionals import extreme
 from simulator.functions.evaluate import evaluate
 from simulator.functions.literals import literal
@@ -82,18 +83,14 @@ class SortedRows:
         step = offset if isinstance(offset, Expression) else literal(offset)
         moved = resolve_call("+" if order.ascending else "-", [order.child, step], settings)
         both = pl.concat(
-            [self.values(order).cast(self.values(moved).dtype), self.values(moved)]
+            evaluate(self.frame, [cast(order.child, moved.data_type, settings), moved])
         ).to_physical()
+        if not (both.dtype.is_integer() and numbers.magnitude(both) < 1 << 31):
+            both = both.rank("dense")
         # One number that grows along the rows, whatever the group, the direction and the place of nulls.
-        places = (
-            both.cast(pl.Int128)
-            if both.dtype.is_integer() and both.dtype != pl.Int128
-            else both.rank("dense").cast(pl.Int128)
-        )
-        places = (places if order.ascending else -places).fill_null(
-            -(1 << 64) if order.nulls_first else 1 << 64
-        )
-        base = self.groups.number.cast(pl.Int128) * pl.Series([1 << 66], dtype=pl.Int128)
+        places = both.cast(pl.Int64) * (1 if order.ascending else -1)
+        places = places.fill_null(-(1 << 31) if order.nulls_first else 1 << 31)
+        base = self.groups.number.cast(pl.Int64) * (1 << 33)
         keys, bounds = base + places.head(len(base)), base + places.tail(len(base))
         return keys.search_sorted(bounds, side="right" if is_end else "left").cast(pl.Int32)
 
