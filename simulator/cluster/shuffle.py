@@ -88,7 +88,7 @@ class MapOutputStatistics:
         estimate = 12 + 8 * columns + self.frame.estimated_size() / max(self.rows, 1) - 4 - 4 * columns
         if estimate * self.rows < _TINY:
             return 0.7 * estimate
-        start = self.written.head(250_000).select(self._block).to_series()
+        start = self.written.head(500_000).select(self._block).to_series()
         return compressed_row_bytes(self.frame.head(len(start)).filter(start == start[len(start) // 2]))
 
     @cached_property

@@ -16,7 +16,7 @@ BATCH_ROWS = 10_000  # A DataFrame's cache holds column batches of this many row
 LZ4_CHUNK = 32 << 10
 LZ4_FRAME = 42  # The header and the end mark of each compressed stream.
 _MEASURED_ROWS = 50_000  # Past this, widths come from a sample.
-_COMPRESSED_ROWS = 1_000
+_COMPRESSED_VALUES = 4_000
 
 
 class BlockSize:
@@ -61,8 +61,13 @@ def first_rows_of_a_partition(frame: pl.DataFrame, rows: int) -> pl.DataFrame:
 
 def compressed_row_bytes(sample: pl.DataFrame) -> float:
     """What a row adds to a compressed stream, in which each comes after its length."""
-    rows = encode_rows(values_of(sample.head(_COMPRESSED_ROWS)), min(sample.height, _COMPRESSED_ROWS))
-    return compressed_size(b"".join([len(row).to_bytes(4) + row for row in rows])) / max(len(rows), 1)
+    stream, rows = bytearray(), 0
+    for part in sample.iter_slices(200):  # One chunk is enough: each is compressed alone.
+        stream += b"".join([len(row).to_bytes(4) + row for row in encode_rows(values_of(part), part.height)])
+        rows += part.height
+        if len(stream) > 0.9 * LZ4_CHUNK:
+            break
+    return compressed_size(bytes(stream)) / max(rows, 1)
 
 
 def mean_widths(frame: pl.DataFrame, fixed: float, varying: pl.Expr | None) -> Callable[[int], float]:
@@ -86,7 +91,7 @@ def unsafe_rows(output: Sequence[Attribute] = ()) -> Sizer:
 
     def measure(frame: pl.DataFrame) -> Callable[[int, int], BlockSize]:
         width, sample = unsafe_row_widths(frame), frame.head(20 * _MEASURED_ROWS)
-        compressed = cache(lambda: compressed_row_bytes(first_rows_of_a_partition(sample, _COMPRESSED_ROWS)))
+        compressed = cache(lambda: compressed_row_bytes(first_rows_of_a_partition(sample, BATCH_ROWS)))
 
         def size_of(partition: int, rows: int) -> BlockSize:
             raw = rows * width(partition)
@@ -180,7 +185,7 @@ class _CachedColumn:
 
     def compressed(self) -> float:
         prefix = fixed_width(self.values.dtype) is None
-        content = [value or b"" for value in encode_values(self._content().head(4 * _COMPRESSED_ROWS))]
+        content = [value or b"" for value in encode_values(self._content().head(_COMPRESSED_VALUES))]
         data = b"".join(
             [len(value).to_bytes(4 * prefix, "little") + value for value in content] if prefix else content
         )
