@@ -17,10 +17,11 @@ _INFERRED: dict[type, t.DataType] = {
     datetime: t.TimestampType(), timedelta: t.DayTimeIntervalType(),
 }  # fmt: skip
 _ACCEPTED: dict[type, tuple[type, ...]] = {
-    t.BooleanType: (bool,), t.ByteType: (int,), t.ShortType: (int,), t.IntegerType: (int,), t.LongType: (int,),
-    t.FloatType: (float,), t.DoubleType: (float,), t.DecimalType: (Decimal,), t.BinaryType: (bytes, bytearray),
-    t.DateType: (date,), t.TimestampType: (datetime,), t.TimestampNTZType: (datetime,),
-    t.DayTimeIntervalType: (timedelta,), t.ArrayType: (list, tuple), t.MapType: (dict,),
+    t.BooleanType: (bool,), t.ByteType: (int,), t.ShortType: (int,), t.IntegerType: (int,),
+    t.LongType: (int,), t.FloatType: (float,), t.DoubleType: (float,), t.DecimalType: (Decimal,),
+    t.BinaryType: (bytes, bytearray), t.DateType: (date,), t.TimestampType: (datetime,),
+    t.TimestampNTZType: (datetime,), t.DayTimeIntervalType: (timedelta,), t.ArrayType: (list, tuple),
+    t.MapType: (dict,),
 }  # fmt: skip
 
 
@@ -174,7 +175,8 @@ def _in_order(value: Any, field: t.StructField, struct: t.StructType) -> Sequenc
 
 
 def _unacceptable(field: t.StructField, value: Any) -> PySparkTypeError:
-    message = f"{f'`{field.name}`' if field.name else 'A row'} is {field.dataType.sql}, which cannot take {value!r:.200}."
+    subject = f"`{field.name}`" if field.name else "A row"
+    message = f"{subject} is {field.dataType.sql}, which cannot take {value!r:.200}."
     return PySparkTypeError("FIELD_DATA_TYPE_UNACCEPTABLE" + "_WITH_NAME" * bool(field.name), message)
 
 

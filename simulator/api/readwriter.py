@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 type Paths = str | os.PathLike[str] | Sequence[str] | None
 
 _SAVE_MODES: dict[str, SaveMode] = {
-    "append": "append", "overwrite": "overwrite", "ignore": "ignore", "error": "error", "errorifexists": "error",
-    "default": "error",
+    "append": "append", "overwrite": "overwrite", "ignore": "ignore", "error": "error",
+    "errorifexists": "error", "default": "error",
 }  # fmt: skip
 
 

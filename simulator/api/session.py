@@ -33,9 +33,9 @@ _SIZES_THE_CLUSTER = (
     r"spark\.(master|default\.parallelism|executor\.(cores|instances|memory)|memory\..*raction)"
 )
 _NOT_SIMULATED = (
-    "addArtifact addArtifacts addTag clearProgressHandlers clearTags client copyFromLocalToFs dataSource getTags"
-    " interruptAll interruptOperation interruptTag profile registerProgressHandler removeProgressHandler removeTag"
-    " tvf udtf"
+    "addArtifact addArtifacts addTag clearProgressHandlers clearTags client copyFromLocalToFs dataSource"
+    " getTags interruptAll interruptOperation interruptTag profile registerProgressHandler"
+    " removeProgressHandler removeTag tvf udtf"
 )
 
 

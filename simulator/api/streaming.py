@@ -36,7 +36,7 @@ from simulator.plan.unresolved import AnalysisBarrier, Deferred
 from simulator.sql.names import parse_multipart
 from simulator.streaming.batches import check_supported
 from simulator.streaming.checkpoint import Checkpoint
-from simulator.streaming.query import StreamExecution, Trigger
+from simulator.streaming.query import StreamExecution, Trigger, streams_of
 from simulator.streaming.relation import EventTimeWatermark, is_streaming, stream_of_paths, stream_of_table
 from simulator.streaming.sinks import Sink, file_sink, memory_sink
 
@@ -264,12 +264,12 @@ class DataStreamWriter(FrameWriter):
 
     def _start(self, plan: LogicalPlan, sink: Sink, checkpoint: Checkpoint) -> StreamingQuery:
         app = self._session.app
-        for other in app.streams:
+        for other in streams_of(app):
             if other.is_active and self._name and (other.name, other.session) == (self._name, self._session):
                 raise IllegalArgumentException(None, f"A query called {self._name} is running already.")
             other.stopped |= other.id == checkpoint.query_id  # A restart stops the earlier run.
         execution = StreamExecution(self._session, plan, sink, self._trigger, checkpoint, self._name)
-        app.streams.append(execution)
+        app.clock.timers.append(execution)
         execution.poll()
         return StreamingQuery(execution)
 
@@ -281,7 +281,7 @@ class DataStreamWriter(FrameWriter):
         return add_batch
 
     def _call_function(self, number: int, batch: LogicalPlan) -> None:
-        """The function gets the batch as an RDD that is not yet computed, so each action on it reads the source."""
+        """The batch is an RDD that is not yet computed, so each action on it reads the source."""
         assert self._function
         rows = LogicalRDD(output_of(batch.schema), QueryExecution(self._session, batch).to_rdd())
         frame = self._df.sparkSession._frame(rows, "foreachBatch")
@@ -301,7 +301,7 @@ class DataStreamWriter(FrameWriter):
 
 
 def _copied[T](function: T) -> T:
-    """A client's function runs in another process, on copies of its variables. Spark's objects still work there."""
+    """A client's function runs elsewhere, on copies of its variables. Spark's objects still work there."""
     import cloudpickle
 
     kept: list[object] = []

@@ -1,4 +1,4 @@
-"""The handle on a started stream, and `spark.streams`. Waiting moves the simulated clock, and never blocks."""
+"""The handle on a started stream, and `spark.streams`. Waiting moves the clock, and never blocks."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from simulator.api.readwriter import refused
 from simulator.errors import NotSimulated, StreamingQueryException
-from simulator.streaming.query import StreamExecution
+from simulator.streaming.query import StreamExecution, streams_of
 from simulator.trace.model import Notice
 
 if TYPE_CHECKING:
@@ -31,14 +31,16 @@ class StreamingQueryProgress(dict[str, Any]):
 def _wait(session: Session, streams: Sequence[StreamExecution], seconds: float | None) -> bool:
     """Until one of the streams ends, and whether one did."""
     if all(stream.is_active for stream in streams):
-        session.app.clock.advance(1000 * (seconds or 0))
-        for stream in session.app.streams:
-            stream.poll(drain=seconds is None)
+        if seconds is None:
+            for stream in streams_of(session.app):
+                stream.poll(drain=True)
+        else:
+            session.app.clock.wait(1000 * seconds)
     ended = [stream for stream in streams if not stream.is_active]
     if ended and ended[-1].error:
         raise ended[-1].error
     if not ended and seconds is None:
-        message = "Spark would wait here for ever. The stream has handled all that has arrived, and the run goes on."
+        message = "Spark would wait here for ever. All that has arrived is handled, and the run goes on."
         session.recorder.notice(Notice("model", message))
     return bool(ended)
 
@@ -86,7 +88,9 @@ class StreamingQuery:
 class StreamingQueryManager:
     def __init__(self, spark: SparkSession) -> None:
         self._session = spark._session
-        self._streams = [stream for stream in self._session.app.streams if stream.session is self._session]
+        self._streams = [
+            stream for stream in streams_of(self._session.app) if stream.session is self._session
+        ]
 
     @property
     def active(self) -> list[StreamingQuery]:

@@ -57,7 +57,7 @@ def assign(
         if value and not table.log and not _can_store(value.data_type, field.dataType):
             raise AnalysisException(
                 "INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST",
-                f"`{field.name}` of {quoted(table.name)} is {field.dataType.sql}, and got {value.data_type.sql}.",
+                f"`{field.name}` of {table.full_name} is {field.dataType.sql}, not {value.data_type.sql}.",
                 hint="Cast the column yourself.",
                 sqlstate="KD000",
             )

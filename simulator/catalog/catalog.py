@@ -20,7 +20,8 @@ type TableKind = Literal["table", "temporary table", "materialized view", "strea
 
 WAREHOUSE = "/warehouse"  # In the overlay.
 SCHEMAS = [
-    "spark_catalog.default", "main.default", "main.sales", "main.reports", "main.scratch", "samples.wanderbricks",
+    "spark_catalog.default", "main.default", "main.sales", "main.reports", "main.scratch",
+    "samples.wanderbricks",
 ]  # fmt: skip
 SAMPLES = ["main.sales.orders", "main.sales.customers", "samples.wanderbricks.bookings"]
 
@@ -73,18 +74,20 @@ class Table:
 
 
 class StoredView(Struct):
-    """A view is analyzed at each use. One made from a DataFrame holds an `AnalysisBarrier`, so it is fixed."""
+    """A view is analyzed at each use. One made from a DataFrame is fixed by an `AnalysisBarrier`."""
 
     name: Name
     plan: LogicalPlan
     namespace: Name | None = None  # Where the short names in its plan are looked up.
     text: str | None = None
+    comment: str | None = None
 
 
 class Catalog:
     def __init__(self, app: Application) -> None:
         self.app = app
         self.schemas: set[Name] = {tuple(schema.split(".")) for schema in SCHEMAS}
+        self.schema_comments: dict[Name, str] = {}
         self.global_views: dict[str, StoredView] = {}  # By lower-case name.
         self._objects: dict[Name, Table | StoredView] = {}
         self._logs: dict[str, DeltaLog] = {}

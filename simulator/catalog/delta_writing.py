@@ -1,4 +1,4 @@
-"""Writes to Delta tables. Each adds new files and then commits one version, so nothing is ever half written."""
+"""Writes to Delta tables. Each adds files and then commits a version, so none is ever half done."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING

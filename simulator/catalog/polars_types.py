@@ -8,9 +8,10 @@ from simulator.plan import types as t
 _ATOMS: dict[object, t.DataType] = {
     pl.Null: t.NullType(), pl.Boolean: t.BooleanType(), pl.Int8: t.ByteType(), pl.Int16: t.ShortType(),
     pl.Int32: t.IntegerType(), pl.Int64: t.LongType(), pl.UInt8: t.ShortType(), pl.UInt16: t.IntegerType(),
-    pl.UInt32: t.LongType(), pl.UInt64: t.DecimalType(20, 0), pl.Float32: t.FloatType(), pl.Float64: t.DoubleType(),
-    pl.String: t.StringType(), pl.Categorical: t.StringType(), pl.Enum: t.StringType(), pl.Binary: t.BinaryType(),
-    pl.Date: t.DateType(), pl.Duration: t.DayTimeIntervalType(),
+    pl.UInt32: t.LongType(), pl.UInt64: t.DecimalType(20, 0), pl.Float32: t.FloatType(),
+    pl.Float64: t.DoubleType(), pl.String: t.StringType(), pl.Categorical: t.StringType(),
+    pl.Enum: t.StringType(), pl.Binary: t.BinaryType(), pl.Date: t.DateType(),
+    pl.Duration: t.DayTimeIntervalType(),
 }  # fmt: skip
 
 

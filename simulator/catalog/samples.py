@@ -27,7 +27,10 @@ from simulator.plan.types import StructField, StructType
 if TYPE_CHECKING:
     from simulator.execution.session import Session
 
-_FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet", ".txt": "text"}  # fmt: skip
+_FORMATS = {
+    ".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json",
+    ".parquet": "parquet", ".txt": "text",
+}  # fmt: skip
 _ID = pl.col("id")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from simulator.catalog.catalog import Name, StoredView, Table, quoted
+from simulator.catalog.catalog import WAREHOUSE, Name, StoredView, Table, quoted
 from simulator.catalog.formats import FORMATS
 from simulator.catalog.reading import as_plan, relation_of_paths, relation_of_table
 from simulator.catalog.relation import FileRelation
@@ -29,7 +29,9 @@ class SessionCatalog:
         self._expanding: list[StoredView] = []
 
     def qualify(self, parts: Sequence[str]) -> Name:
-        """The full name of a table in the shared catalog."""
+        """The full name of a table in the shared catalog. A path, as in delta.`/data`, stays as it is."""
+        if len(parts) == 2 and "/" in parts[1]:
+            return tuple(parts)
         return (*self.namespace[: max(0, 3 - len(parts))], *(part.lower() for part in parts))
 
     def default_format(self, name: Name) -> str:
@@ -59,7 +61,7 @@ class SessionCatalog:
             raise AnalysisException(
                 "TABLE_OR_VIEW_NOT_FOUND",
                 f"There is no table or view {quoted(parts)}.",
-                hint=f"If the job expects this table to exist, supply it with --table {'.'.join(parts)}=FILE.",
+                hint=f"If the job expects it to exist, supply it with --table {'.'.join(parts)}=FILE.",
                 sqlstate="42P01",
             )
         return found
@@ -164,6 +166,18 @@ class SessionCatalog:
             app.catalog.remove(entry.name)
         if isinstance(entry, Table) and entry.managed:
             app.files.delete(entry.location)
+
+    def rename(self, table: Table, name: Name) -> None:
+        """A managed table's files move with it, so that its old name is free again."""
+        app = self.session.app
+        app.catalog.check_schema(name[:-1])
+        app.catalog.remove(table.name)
+        self._relations.pop(table, None)
+        if table.managed:
+            app.files.move(table.location, location := "/".join([WAREHOUSE, *name]))
+            table.location, table.log = location, table.log and app.catalog.delta_log(location)
+        table.name = name
+        app.catalog.put(table)
 
     def refresh_table(self, table: Table) -> None:
         """List the table's files again, for the DataFrames that read it already as well as for new ones."""

@@ -177,6 +177,15 @@ class FileStore:
             os.unlink(location)
         return True
 
+    def move(self, folder: str, target: str) -> None:
+        self.make_folder(target)
+        for entry in self.list_folder(folder):
+            if entry.is_dir:
+                self.move(entry.path, f"{target}/{entry.name}")
+            else:
+                self.write(f"{target}/{entry.name}", self.read(entry.path))
+        self.delete(folder)
+
     def _link(self, location: str) -> None:
         for child, folder in zip(lineage_of(location), list(lineage_of(location))[1:], strict=False):
             self._folders.setdefault(folder, set()).add(child)

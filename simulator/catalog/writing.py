@@ -109,7 +109,7 @@ def new_table(
     partition_by: Sequence[str] = (),
     options: Mapping[str, str] | None = None,
 ) -> Table:
-    """A table that is not yet in the catalog. A name of one part makes it temporary; `path` makes it external."""
+    """A table that is not yet in the catalog. A name of one part makes it temporary, and `path` external."""
     app, options = session.app, dict(options or {})
     if len(name) > 1:
         app.catalog.check_schema(name[:-1])
@@ -139,7 +139,7 @@ def create_table(
     partition_by: Sequence[str] = (),
     options: Mapping[str, str] | None = None,
 ) -> Table:
-    """CREATE TABLE with no query, in the place of any table of that name. With no schema, the files give one."""
+    """CREATE TABLE with no query, replacing any table of that name. With no schema, the files give one."""
     if schema is None:
         read_options = {key: value for key, value in (options or {}).items() if key != "path"}
         paths = [options["path"]] if options and "path" in options else []
@@ -218,18 +218,22 @@ def save_table(
     table = new_table(session, name, query.schema, format, partition_by, options)
     if old:
         _refuse_overwriting_input(query, old)
-        # The table's caches outlive this: they are emptied, and the next action fills them from the new files.
+        # The table's caches outlive this: they are emptied, and fill again from the new files.
         session.catalog.drop(old, uncache=False)
-    elif not table.managed and mode == "error" and session.app.files.exists(table.location):
-        if session.app.files.list_folder(table.location):
-            message = f"A table cannot be created from a query in {table.location}, which has files."
-            raise AnalysisException("_LEGACY_ERROR_TEMP_1349", message)
+    elif mode == "error" and not table.managed and _has_files(session, table.location):
+        message = f"A table cannot be created from a query in {table.location}, which has files."
+        raise AnalysisException("_LEGACY_ERROR_TEMP_1349", message)
     to = Destination(
         table.location, table.format, partition_columns(query.schema, partition_by), options, table
     )
     _write(session, query, to, overwrite=mode != "append")
     session.catalog.put(table)
     return table
+
+
+def _has_files(session: Session, location: str) -> bool:
+    found = session.app.files.status(location)
+    return found is not None and (not found.is_dir or bool(session.app.files.list_folder(location)))
 
 
 def _align_for_append(
@@ -245,7 +249,7 @@ def _align_for_append(
                 "_LEGACY_ERROR_TEMP_1162", f"The data lacks `{name}` of {table.full_name}."
             )
     if [name.lower() for name in partition_by] != [name.lower() for name in table.partition_by]:
-        message = f"{table.full_name} is partitioned by {list(table.partition_by)}, and the write by {list(partition_by)}."
+        message = f"The table is partitioned by {list(table.partition_by)}, not by {list(partition_by)}."
         raise AnalysisException("_LEGACY_ERROR_TEMP_1163", message, hint="Repeat the table's partitionBy.")
     return assignment.assign(session, table, values, query)
 

@@ -12,6 +12,7 @@ from simulator.streaming.relation import Offset
 from simulator.streaming.sinks import Sink
 
 if TYPE_CHECKING:
+    from simulator.execution.application import Application
     from simulator.execution.session import Session
 
 
@@ -22,6 +23,10 @@ class Trigger(Struct, frozen=True):
     @property
     def is_endless(self) -> bool:
         return self.kind in ("ProcessingTime", "Continuous")
+
+
+def streams_of(app: Application) -> list[StreamExecution]:
+    return [timer for timer in app.clock.timers if isinstance(timer, StreamExecution)]
 
 
 class StreamExecution:
@@ -41,11 +46,21 @@ class StreamExecution:
         self.stopped = self.forgotten = False
         self.error: StreamingQueryException | None = None
         self.progress: list[dict[str, Any]] = []
-        self._due_ms, self._running = session.app.clock.now_ms, False
+        self._due_ms = self._until_ms = session.app.clock.now_ms
+        self._idle = self._running = False
 
     @property
     def is_active(self) -> bool:
         return not (self.stopped or self.session.stopped)
+
+    def due(self, until_ms: float) -> float | None:
+        """For the clock: its next trigger. Once one has found nothing, so would the rest of that wait."""
+        is_new_wait, self._until_ms = until_ms != self._until_ms, until_ms
+        self._idle &= not is_new_wait
+        return None if self._idle or self._running or not self.is_active else self._due_ms
+
+    def fire(self) -> None:
+        self.poll()
 
     def poll(self, *, drain: bool = False) -> None:
         """Run the batches that are due by now. To `drain` is to wait for every trigger that has work."""
@@ -80,6 +95,7 @@ class StreamExecution:
             clock.advance(max(0, self._due_ms - clock.now_ms))
             self._run(batch)
             self._due_ms += self.trigger.interval_ms
+        self._idle = True
         if interval := self.trigger.interval_ms:  # The triggers since then have found nothing to do.
             self._due_ms += max(0, (clock.now_ms - self._due_ms) // interval + 1) * interval
 

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 _OWN_OPTIONS = (
-    "maxfilespertrigger", "maxbytespertrigger", "latestfirst", "skipchangecommits", "ignoredeletes", "ignorechanges",
-    "startingversion",
+    "maxfilespertrigger", "maxbytespertrigger", "latestfirst", "skipchangecommits", "ignoredeletes",
+    "ignorechanges", "startingversion",
 )  # fmt: skip
 
 
@@ -46,7 +46,7 @@ class Offset(Struct, frozen=True):
 
 
 class Source:
-    """A folder's files, oldest first. A file is new if its path is: a change to one that was read is missed."""
+    """A folder's files, oldest first. A file is new if its path is, so a change to an old one is missed."""
 
     default_files_per_batch: int | None = None
 
@@ -144,7 +144,7 @@ class DeltaSource(Source):
         raise UnsupportedOperationException(
             "DELTA_SOURCE_TABLE_IGNORE_CHANGES" if commit.added else "DELTA_SOURCE_IGNORE_DELETE",
             f"Version {commit.version} of the source ({commit.operation}) changed or removed rows.",
-            hint='Skip such commits with .option("skipChangeCommits", "true"), or start from a new checkpoint.',
+            hint='Skip such commits with .option("skipChangeCommits", "true"), or use a new checkpoint.',
             sqlstate="0A000",
         )
 
@@ -193,13 +193,11 @@ def _for_format(options: Mapping[str, str]) -> dict[str, str]:
 def stream_of_paths(
     session: Session, format: str, paths: Sequence[str], schema: StructType | None, options: Mapping[str, str]
 ) -> LogicalPlan:
-    if schema is None and format in ("csv", "json", "parquet"):
-        if not session.conf.flag("spark.sql.streaming.schemaInference"):
-            message = "A stream of files needs a schema, because its files may not be there yet."
-            raise IllegalArgumentException(
-                "_LEGACY_ERROR_TEMP_2048", message, hint="Give one with .schema(...)."
-            )
+    may_infer = format in ("text", "delta") or session.conf.flag("spark.sql.streaming.schemaInference")
     format_class(format)
+    if schema is None and not may_infer:
+        message = "A stream of files needs a schema, because its files may not be there yet."
+        raise IllegalArgumentException("_LEGACY_ERROR_TEMP_2048", message, hint="Give one with .schema(...).")
     if len(paths) != 1:
         raise IllegalArgumentException("_LEGACY_ERROR_TEMP_2047", "A stream of files reads one path.")
     if format != "delta" and (found := session.app.files.status(paths[0])) and not found.is_dir:

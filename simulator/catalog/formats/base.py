@@ -30,8 +30,8 @@ _ANY_READ = "basepath pathglobfilter recursivefilelookup ignoremissingfiles vers
 _ANY_WRITE = "maxrecordsperfile partitionoverwritemode replacewhere"
 # People pass these to every format, and Spark ignores them where they mean nothing.
 _HARMLESS = (
-    "header inferschema sep delimiter multiline quote escape mode nullvalue encoding dateformat timestampformat"
-    " compression mergeschema overwriteschema"
+    "header inferschema sep delimiter multiline quote escape mode nullvalue encoding dateformat"
+    " timestampformat compression mergeschema overwriteschema"
 )
 
 
@@ -110,7 +110,7 @@ class FileFormat(ABC):
         wanted: Sequence[int],
         limit: int | None,
     ) -> pl.DataFrame:
-        """`PIECE`, then the fields at the wanted positions. With a limit, that many rows of each piece suffice."""
+        """`PIECE`, then the fields at the wanted positions. `limit` rows of each piece are enough."""
 
     @property
     @abstractmethod

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 _EITHER_WAY = (
-    "header sep delimiter quote escape encoding charset linesep nullvalue emptyvalue dateformat timestampformat"
-    " timestampntzformat timezone ignoreleadingwhitespace ignoretrailingwhitespace"
+    "header sep delimiter quote escape encoding charset linesep nullvalue emptyvalue dateformat"
+    " timestampformat timestampntzformat timezone ignoreleadingwhitespace ignoretrailingwhitespace"
 )
 
 
@@ -129,8 +129,7 @@ class CSV(LineFormat):
             records = records.filter(
                 pl.col(PIECE).eq_missing(pl.col(PIECE).shift()) | ~pl.col(PIECE).is_in(starts)
             )
-        if limit is not None and self.mode != "DROPMALFORMED":
-            records = records.filter(pl.int_range(pl.len()).over(PIECE) < limit)
+        records = self.first(records, limit)
 
         # Only the wanted fields are parsed, so a record that is malformed for one query is fine for another.
         in_file = [field for field in fields if field.name != self.corrupt_column]

@@ -17,7 +17,7 @@ from simulator.catalog.store import FileStore
 from simulator.cluster.rdd import Scope, source_rdd
 from simulator.cluster.tasks import TaskSet
 from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated
-from simulator.plan.rows import PARTITION
+from simulator.plan.rows import PARTITION, no_rows
 from simulator.plan.types import StringType, StructField, StructType
 
 if TYPE_CHECKING:
@@ -89,6 +89,12 @@ class LineFormat(FileFormat):
         numbers = [pl.repeat(i, len(part), dtype=pl.UInt32, eager=True) for i, part in enumerate(parts)]
         return pl.DataFrame({PIECE: pl.concat(numbers), LINE: pl.concat(parts)})
 
+    def first(self, records: pl.DataFrame, limit: int | None) -> pl.DataFrame:
+        """A task that wants only a few rows never parses the rest."""
+        if limit is None or self.mode == "DROPMALFORMED":
+            return records
+        return records.filter(pl.int_range(pl.len()).over(PIECE) < limit)
+
     @abstractmethod
     def schema_of_records(self, records: pl.DataFrame) -> StructType: ...
 
@@ -103,6 +109,8 @@ class LineFormat(FileFormat):
 
         def compute(tasks: TaskSet) -> pl.DataFrame:
             owners = [number for number in tasks.partitions for _ in partitions[number]]
+            if not owners:
+                return no_rows(())
             records = self.records(
                 session.app.files, [p for number in tasks.partitions for p in partitions[number]]
             )
@@ -111,9 +119,8 @@ class LineFormat(FileFormat):
             found.append(self.schema_of_records(records))
             return rows.clear()
 
-        if partitions:
-            rdd = source_rdd(session.cluster, Scope("Scan text", None), len(partitions), compute)
-            session.cluster.run_job(rdd, purpose="schema inference")
+        rdd = source_rdd(session.cluster, Scope("Scan text"), len(partitions), compute)
+        session.cluster.run_job(rdd, purpose="schema inference")
         return found[-1]
 
     # Malformed records
@@ -140,7 +147,7 @@ class LineFormat(FileFormat):
         values: dict[str, pl.Series],
         malformed: Callable[[], pl.Series],
     ) -> pl.DataFrame:
-        """The rows, from each wanted field's values, once the mode has dealt with those that did not parse."""
+        """The rows, from the wanted fields' values, once the mode has dealt with the malformed ones."""
         if any(field.name == self.corrupt_column for field in wanted):
             values[self.corrupt_column] = records.select(pl.when(malformed()).then(LINE)).to_series()
         rows = pl.DataFrame([records[PIECE], *(values[f.name].alias(f"_{i}") for i, f in enumerate(wanted))])

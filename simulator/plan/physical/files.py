@@ -1,7 +1,7 @@
 """Reading and writing files. Spark: FileSourceStrategy, FileSourceScanExec and WriteFilesExec."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -85,9 +85,8 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             if column.name in self.relation.partition_columns:
                 at = self.relation.partition_columns.index(column.name)
                 texts = pl.Series([file.partition[at] for file in files], dtype=pl.String)
-                values[column.key] = computed(
-                    texts, StringType(), lambda text: cast(text, column.data_type, self.settings)
-                )
+                as_declared = partial(cast, data_type=column.data_type, settings=self.settings)
+                values[column.key] = computed(texts, StringType(), as_declared)
         return values
 
     @cached_property
@@ -193,8 +192,8 @@ def _list(items: Sequence[object]) -> str:
 
 _SOURCE_FILTERS = {
     "=": "EqualTo", "<=>": "EqualNullSafe", "<": "LessThan", "<=": "LessThanOrEqual", ">": "GreaterThan",
-    ">=": "GreaterThanOrEqual", "isnull": "IsNull", "isnotnull": "IsNotNull", "startswith": "StringStartsWith",
-    "endswith": "StringEndsWith", "contains": "StringContains",
+    ">=": "GreaterThanOrEqual", "isnull": "IsNull", "isnotnull": "IsNotNull",
+    "startswith": "StringStartsWith", "endswith": "StringEndsWith", "contains": "StringContains",
 }  # fmt: skip
 
 

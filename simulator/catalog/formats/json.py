@@ -1,0 +1,80 @@
+"""JSON files: one document on each line, or with `multiLine` one in each file. Spark: JsonFileFormat."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from simulator.catalog.delta import DataFile
+from simulator.catalog.formats.lines import LINE, LineFormat
+from simulator.catalog.packing import Piece
+from simulator.catalog.store import FileStore
+from simulator.errors import Py4JJavaError, SparkException
+from simulator.functions.json_schema import canonical_type, infer_json, merged_type
+from simulator.functions.json_values import JsonOptions, json_text, parse_json
+from simulator.functions.nested import elements_of
+from simulator.plan.types import ArrayType, NullType, StringType, StructField, StructType, field_keys
+
+if TYPE_CHECKING:
+    from simulator.execution.session import Session
+
+_OF_VALUES = [name.lower() for name in JsonOptions.__struct_fields__]
+
+
+class JSON(LineFormat):
+    label, suffix = "JSON", ".json"
+    read_options = " ".join([*_OF_VALUES, "multiline encoding charset linesep"])
+    write_options = " ".join([*_OF_VALUES, "compression encoding linesep"])
+
+    @cached_property
+    def _values(self) -> JsonOptions:
+        chosen = {key: value for key, value in self.options.items() if key in _OF_VALUES}
+        return JsonOptions.of(chosen, self.settings.time_zone)
+
+    def infer_schema(self, session: Session, files: Sequence[DataFile]) -> StructType | None:
+        return self.scan_for_schema(session, files) if files else None
+
+    def _documents(self, records: pl.DataFrame) -> pl.DataFrame:
+        return records.lazy().filter(pl.col(LINE).str.contains(r"\S")).collect()
+
+    def schema_of_records(self, records: pl.DataFrame) -> StructType:
+        documents, broken = infer_json(self._documents(records)[LINE], self._values)
+        rows = [found.elementType if isinstance(found, ArrayType) else found for found in documents]
+        structs = [found for found in rows if isinstance(found, StructType)]
+        if broken or any(not isinstance(found, StructType | NullType) for found in rows):
+            if self.mode == "FAILFAST":
+                message = "A record is not a JSON object, and the mode is FAILFAST."
+                raise Py4JJavaError(SparkException("_LEGACY_ERROR_TEMP_2165", message))
+            if self.mode != "DROPMALFORMED":
+                structs.append(StructType([StructField(self.corrupt_column, StringType())]))
+        schema = canonical_type(merged_type(structs))
+        return schema if isinstance(schema, StructType) else StructType([])
+
+    def read(
+        self,
+        store: FileStore,
+        pieces: Sequence[Piece],
+        fields: Sequence[StructField],
+        wanted: Sequence[int],
+        limit: int | None,
+    ) -> pl.DataFrame:
+        records = self.first(self._documents(self.records(store, pieces)), limit)
+        struct = StructType([fields[at] for at in wanted if fields[at].name != self.corrupt_column])
+        # An array gives a row for each object in it. A document that cannot be read gives one row.
+        arrays, malformed = parse_json(records[LINE], ArrayType(struct), self._values)
+        lengths = arrays.list.len()
+        rows = elements_of(arrays)
+        if not (lengths == 1).all(ignore_nulls=False):
+            owners = (
+                pl.int_range(len(arrays), eager=True).repeat_by(lengths.fill_null(1)).explode().drop_nulls()
+            )
+            places = arrays.is_not_null().gather(owners)
+            rows = rows.gather(pl.select(pl.when(places).then(places.cum_sum() - 1)).to_series())
+            records, malformed = records[owners], malformed.gather(owners)
+        values = {field.name: rows.struct.field(field.name) for field in struct}
+        return self.settle(pieces, records, [fields[at] for at in wanted], values, lambda: malformed)
+
+    def encode(self, columns: Sequence[pl.Series], schema: StructType) -> pl.DataFrame:
+        rows = pl.DataFrame(dict(zip(field_keys(schema), columns, strict=True))).to_struct()
+        return json_text(rows, schema, self._values).to_frame()
