@@ -12,12 +12,17 @@ from simulator.errors import (
     PySparkValueError,
     refuse_arguments,
 )
-from simulator.functions.literals import literal
-from simulator.plan.analyzer.names import UNASSIGNED, name_expression
+from simulator.functions.literals import literal, literal_source
+from simulator.plan.analyzer.names import UNASSIGNED, DatasetColumn, name_expression
 from simulator.plan.compound import Subquery, WindowExpression
-from simulator.plan.expressions import Alias, Cast, Expression, SortOrder
+from simulator.plan.expressions import Alias, Attribute, Cast, Expression, Literal, SortOrder
 from simulator.plan.types import DataType
-from simulator.plan.unresolved import MultiAlias, UnresolvedExtractValue, UnresolvedFunction
+from simulator.plan.unresolved import (
+    MultiAlias,
+    UnresolvedAttribute,
+    UnresolvedExtractValue,
+    UnresolvedFunction,
+)
 
 if TYPE_CHECKING:
     from simulator.api.window import WindowSpec
@@ -178,7 +183,10 @@ class Column:
 
         expect(data_type, "dataType", DataType, str)
         target = parse_data_type(data_type) if isinstance(data_type, str) else data_type
-        return Column(Cast(self._expression, target, is_try=is_try, explicit=True))
+        match value := self._expression:  # However many casts follow a column, the result has its name.
+            case Cast(UnresolvedAttribute((*_, name)) | DatasetColumn(Attribute(name)) | Alias(_, name)):
+                value = Alias(value, name, UNASSIGNED)
+        return Column(Cast(value, target, is_try=is_try, explicit=True))
 
     def over(self, window: WindowSpec) -> Column:
         from simulator.api.window import WindowSpec
@@ -254,8 +262,20 @@ class Column:
 
 def _text(expression: Expression) -> str:
     match expression:
+        case UnresolvedFunction("when", args):
+            branches = [
+                f"WHEN {_text(test)} THEN {_text(value)}"
+                for test, value in zip(args[::2], args[1::2], strict=False)
+            ]
+            return " ".join(["CASE", *branches, *[f"ELSE {_text(args[-1])}"] * (len(args) % 2), "END"])
+        case UnresolvedExtractValue(child, key):
+            return f"{_text(child)}[{_text(key)}]"
+        case Literal():
+            return literal_source(expression)
         case UnresolvedFunction(name, args, is_distinct):
-            return f"{name}({'DISTINCT ' * is_distinct}{', '.join(map(_text, args))})"
+            return (
+                f"{'!' if name == 'not' else name}({'DISTINCT ' * is_distinct}{', '.join(map(_text, args))})"
+            )
         case Alias(child, name):
             return f"{_text(child)} AS {name}"
         case Cast(child, data_type):

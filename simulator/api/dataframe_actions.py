@@ -87,7 +87,9 @@ class Actions(BaseDataFrame):
 
     def display(self) -> None:
         """As in a Databricks notebook."""
-        self.show(truncate=False)
+        from simulator.script.cells import display
+
+        display(self)
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Row]:
         """One job for each partition, run when the loop gets to it."""

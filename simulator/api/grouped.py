@@ -151,7 +151,12 @@ class GroupedData:
         )
 
     def __repr__(self) -> str:
-        return f"GroupedData[grouping expressions: [{', '.join(str(key).lstrip("'") for key in self._keys)}]]"
+        keys = ", ".join(str(key).lstrip("'") for key in self._keys)
+        columns = [f"{name}: {data_type}" for name, data_type in self._frame.dtypes]
+        more = f" ... {len(columns) - 2} more field{'s' * (len(columns) > 3)}" * (len(columns) > 2)
+        kind = self._operation[0].upper() + self._operation[1:]
+        value = f"[{', '.join(columns[:2])}{more}]"
+        return f"GroupedData[grouping expressions: [{keys}], value: {value}, type: {kind}]"
 
 
 def _function_named(name: str) -> str:

@@ -89,15 +89,17 @@ class StatMethods(BaseDataFrame):
         if relativeError < 0:
             raise PySparkValueError("NEGATIVE_VALUE", "`relativeError` cannot be negative.")
         accuracy = max(1, round(1 / max(relativeError, 1 / (2**31 - 1))))
-        points = _doubles(probabilities)
-        columns = [
-            call("nanvl", self._as_double(name), None) for name in ([col] if isinstance(col, str) else col)
-        ]
-        plan = select(
-            [call("percentile_approx", column, points, accuracy)._expression for column in columns],
-            self._plan,
+        names = [col] if isinstance(col, str) else col
+        # Each value gets a row of its own, so that one grouped aggregate serves all the columns.
+        cells = call("posexplode", call("array", *map(self._as_double, names))).alias("position", "value")
+        position, value = name_expression("position"), Column(name_expression("value"))
+        numbers = Filter(
+            (value.isNotNull() & ~value.isNaN())._expression, select([cells._expression], self._plan)
         )
-        quantiles = [found or [] for found in self._collect("approxQuantile", plan)[0]]
+        percentiles = call("percentile_approx", value, _doubles(probabilities), accuracy)._expression
+        rows = self._collect("approxQuantile", select([position, percentiles], numbers, keys=[position]))
+        found = {row[0]: row[1] for row in rows}
+        quantiles: list[list[float]] = [found.get(position, []) for position in range(len(names))]
         return quantiles[0] if isinstance(col, str) else quantiles
 
     def crosstab(self, col1: str, col2: str) -> DataFrame:

@@ -18,11 +18,12 @@ def _arrow_type(data_type: DataType) -> pa.DataType:
         case TimestampType():
             return pa.timestamp("us", "UTC")
         case ArrayType():
-            return pa.list_(pa.field("element", _arrow_type(data_type.elementType)))
+            return pa.list_(pa.field("element", _arrow_type(data_type.elementType), data_type.containsNull))
         case MapType():
-            return pa.map_(_arrow_type(data_type.keyType), _arrow_type(data_type.valueType))
+            value = pa.field("value", _arrow_type(data_type.valueType), data_type.valueContainsNull)
+            return pa.map_(_arrow_type(data_type.keyType), value)
         case StructType():
-            return pa.struct([(field.name, _arrow_type(field.dataType)) for field in data_type])
+            return pa.struct([pa.field(f.name, _arrow_type(f.dataType), f.nullable) for f in data_type])
     own = pl.Series(dtype=polars_type(data_type)).to_arrow().type
     return _NARROW.get(own, own)
 
@@ -42,7 +43,7 @@ def arrow_table(frame: pl.DataFrame, output: Sequence[Attribute]) -> pa.Table:
 def pandas_series(values: pl.Series, data_type: DataType, settings: Settings) -> pd.Series:
     """Whole numbers with a null among them become floats, and timestamps show the session's local time."""
     array = _arrow_array(values, data_type)
-    series = array.to_pandas(date_as_object=True, coerce_temporal_nanoseconds=True, maps_as_pydicts="lossy")
+    series = array.to_pandas(date_as_object=True, maps_as_pydicts="lossy")
     if data_type == TimestampType():
         return series.dt.tz_convert(python_zone(settings.time_zone)).dt.tz_localize(None)
     return series

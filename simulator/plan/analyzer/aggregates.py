@@ -11,7 +11,7 @@ from simulator.plan.analyzer.missing import DeepResolver, expose, with_missing
 from simulator.plan.analyzer.projections import SelectList, generate
 from simulator.plan.analyzer.resolver import Resolver
 from simulator.plan.analyzer.windows import WindowExtraction, group_aggregates
-from simulator.plan.compound import AggregateExpression, WindowExpression
+from simulator.plan.compound import AggregateExpression
 from simulator.plan.expressions import (
     Alias,
     Attribute,
@@ -168,9 +168,6 @@ def _check_grouped(expression: Expression, keys: set[Canonical]) -> None:
 
 def _check_arguments(function: AggregateExpression) -> None:
     for argument in function.call.args:
-        if argument.contains(WindowExpression):
-            message = f"{function.call.name} has a window function inside it."
-            raise AnalysisException("_LEGACY_ERROR_TEMP_1013", message, hint="Add that as a column first.")
         if argument.contains(AggregateExpression):
             message, hint = f"{function.sql} has one aggregate inside another.", "Aggregate in two steps."
             raise AnalysisException("NESTED_AGGREGATE_FUNCTION", message, hint=hint, sqlstate="42607")
@@ -203,7 +200,7 @@ def pull_out_nondeterministic[P: LogicalPlan](plan: P, keys: Sequence[Expression
 
 
 def filter_rows(analyzer: Analyzer, condition: Expression, child: LogicalPlan, clause: str) -> LogicalPlan:
-    resolver = DeepResolver(analyzer, child, is_having=clause == "HAVING")
+    resolver = DeepResolver(analyzer, child, clause)
     return with_missing(
         resolver,
         [resolver.resolve(condition)],

@@ -191,13 +191,14 @@ class Analyzer:
 
     def _by_keys(self, node: LogicalPlan, keys: Sequence[Expression], child: LogicalPlan) -> LogicalPlan:
         """A sort or a repartition."""
-        resolver = DeepResolver(self, child, is_having=False)
+        clause = "ORDER BY" if isinstance(node, Sort) else "DISTRIBUTE BY"
+        resolver = DeepResolver(self, child, clause)
         if isinstance(node, Sort) and aggregates.is_all(keys, resolver):
             keys = [keys[0].copy(child=column) for column in child.output]
         resolved = resolver.resolve_all([key.map_children(lambda e: _column_at(e, child)) for key in keys])
 
         def operator(keys: Sequence[Expression], child: LogicalPlan) -> LogicalPlan:
-            checks.check_scalar(keys, "a sort" if isinstance(node, Sort) else "a repartition")
+            checks.check_scalar(keys, clause)
             checks.check_orderable(key for key in keys if isinstance(key, SortOrder))
             plan = node.copy(**{"order" if isinstance(node, Sort) else "keys": tuple(keys)}, child=child)
             return aggregates.pull_out_nondeterministic(plan, keys)

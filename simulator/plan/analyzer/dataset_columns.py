@@ -24,7 +24,8 @@ def resolve_bound(resolver: Resolver, reference: DatasetColumn) -> Attribute:
     column = reference.column
     copies = {o.output[reference.position].expr_id for o in occurrences(resolver.inputs, reference.plan_id)}
     if (
-        any(copy != column.expr_id and copy in resolver.scope.by_id for copy in copies)
+        resolver.detects_self_joins
+        and any(not plan.output_ids.isdisjoint(copies - {column.expr_id}) for plan in resolver.inputs)
         and resolver.analyzer.session.conf.get("spark.sql.analyzer.failAmbiguousSelfJoin") != "false"
     ):
         message = f"`{column.name}` comes from a DataFrame that is on both sides of a join."

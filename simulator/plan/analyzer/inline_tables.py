@@ -32,7 +32,7 @@ def inline_table(analyzer: Analyzer, table: UnresolvedInlineTable) -> LogicalPla
         common = wider_type(list(dict.fromkeys(v.data_type for v in values)), settings, promote_strings=False)
         if common is None:
             message = f"The values of the column `{name}` have no type in common."
-            raise AnalysisException(
+            raise ParseException(
                 "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE", message, sqlstate="42000"
             )
         if not all(value.deterministic for value in values):

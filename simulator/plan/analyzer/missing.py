@@ -7,6 +7,7 @@ is one way to miss a cache. Spark: resolveExprsAndAddMissingAttrs and ResolveAgg
 from collections.abc import Callable, Iterator, Sequence, Set
 from typing import TYPE_CHECKING
 
+from simulator.errors import AnalysisException
 from simulator.functions.registry import lookup
 from simulator.plan.analyzer.grouping_sets import input_of, over_expand
 from simulator.plan.analyzer.notes import OPAQUE, notes, visible_ids
@@ -31,20 +32,39 @@ def _descend(plan: LogicalPlan) -> Iterator[LogicalPlan]:
 class DeepResolver(Resolver):
     """Looks beneath the input too, as far as the input of an aggregate."""
 
-    def __init__(self, analyzer: Analyzer, child: LogicalPlan, *, is_having: bool) -> None:
+    def __init__(self, analyzer: Analyzer, child: LogicalPlan, clause: str) -> None:
         super().__init__(analyzer, [child])
-        self.is_having = is_having
+        self.clause = clause
         beneath = child.child if isinstance(child, Filter) else child
         self.aggregate = beneath if isinstance(beneath, Aggregate) else None
 
     def scopes(self) -> Iterator[Scope]:
-        if self.is_having and self.aggregate:  # There, a key wins over an alias of the same name.
+        if self.clause == "HAVING" and self.aggregate:  # There, a key wins over an alias of the same name.
             yield Scope([key for key in self.aggregate.grouping if isinstance(key, Attribute)], self.fold)
         yield self.scope
         for plan in _descend(self.inputs[0]):
             yield Scope(plan.output, self.fold)
             if isinstance(plan, Aggregate):
                 yield Scope.of([input_of(plan)], self.fold)
+
+    def find_column(self, parts: Sequence[str]) -> Expression | None:
+        if self.clause != "ORDER BY":
+            return super().find_column(parts)
+        ambiguity = None
+        for scope in self.scopes():
+            try:
+                if found := scope.find(parts):
+                    return self.extract(*found)
+            except (
+                AnalysisException
+            ) as error:  # A sort passes over an ambiguous name, and looks further down.
+                if error.condition != "AMBIGUOUS_REFERENCE":
+                    raise
+                ambiguity = error
+        if ambiguity:
+            condition = "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+            raise AnalysisException(condition, ambiguity.message, hint=ambiguity.hint, sqlstate="42703")
+        return None
 
     def for_arguments_of(self, function: str) -> Resolver:
         if self.aggregate and lookup(function).kind == "aggregate":

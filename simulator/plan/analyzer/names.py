@@ -35,6 +35,7 @@ class DeferredExpression(Expression, frozen=True):
     name: str
     build: Callable[..., Expression]
     args: tuple[Expression, ...] = ()
+    named: str | None = None  # A template for its column's name, which gets the arguments' names.
 
     def __str__(self) -> str:
         return f"'{self.name}({', '.join(map(str, self.args))})"

@@ -21,7 +21,7 @@ from simulator.plan.expressions import (
     references_of,
 )
 from simulator.plan.logical import Generate, LogicalPlan, Project
-from simulator.plan.unresolved import LateralView, MultiAlias, UnresolvedFunction
+from simulator.plan.unresolved import LateralView, MultiAlias
 
 if TYPE_CHECKING:
     from simulator.plan.analyzer.analyzer import Analyzer
@@ -55,7 +55,7 @@ class SelectList:
         while isinstance(expression, Alias | MultiAlias):
             names = names or ((expression.name,) if isinstance(expression, Alias) else expression.names)
             expression = expression.child
-        if not isinstance(expression, UnresolvedFunction) or not is_generator(resolver.resolve(expression)):
+        if not is_generator(resolver.resolve(expression)):
             return ()
         generator = resolver.resolve(expression)
         self.generators.append((generator, _generated(generator, names)))

@@ -26,7 +26,13 @@ from simulator.plan.expressions import (
 )
 from simulator.plan.logical import Expand, LogicalPlan
 from simulator.plan.types import BooleanType, NumericType, StringType
-from simulator.plan.unresolved import Pivot, Unpivot, UnresolvedExtractValue, UnresolvedFunction
+from simulator.plan.unresolved import (
+    Pivot,
+    Unpivot,
+    UnresolvedExtractValue,
+    UnresolvedFunction,
+    UnresolvedStar,
+)
 
 if TYPE_CHECKING:
     from simulator.plan.analyzer.analyzer import Analyzer
@@ -35,11 +41,14 @@ if TYPE_CHECKING:
 def pivot(analyzer: Analyzer, node: Pivot, child: LogicalPlan) -> LogicalPlan:
     resolver, settings = Resolver(analyzer, [child]), analyzer.settings
     column = resolver.resolve(node.column)
+    if node.grouping is not None and any(given.contains(UnresolvedStar) for given in node.aggregates):
+        message, hint = "The aggregates of a pivot cannot have a *.", "Use count(), or F.count(F.lit(1))."
+        raise AnalysisException("INVALID_USAGE_OF_STAR_OR_REGEX", message, hint=hint, sqlstate="42000")
     aggregates = [resolver.named(expression) for expression in node.aggregates]
     for expression in aggregates:
         if not group_aggregates(expression):
             message = f"A pivot needs aggregates, and `{expression.name}` is not one."
-            raise AnalysisException("AGGREGATE_EXPRESSION_REQUIRED_FOR_PIVOT", message, sqlstate="42K0E")
+            raise AnalysisException("_LEGACY_ERROR_TEMP_1006", message)
     used = references_of([column, *aggregates])
     others = [c for c in child.output if c.expr_id not in used]
     keys = [

@@ -45,6 +45,7 @@ class Resolver:
         self.scope = Scope.of(inputs, self.fold)
         self.variables: dict[str, Expression] = {}  # Of the lambdas around the expression.
         self.lateral: list[Alias] = []  # The aliases so far in the select list.
+        self.detects_self_joins = True
         self._done: dict[int, tuple[Expression, Expression]] = {}
 
     def scopes(self) -> Iterator[Scope]:
@@ -88,7 +89,9 @@ class Resolver:
                 check_cast(cast)
                 return cast
             case WindowExpression():
-                return windows.with_frame(expression.map_children(self.resolve))
+                inner = self.with_variables({})
+                inner.detects_self_joins = False  # Spark has moved the window away before it checks.
+                return windows.with_frame(expression.map_children(inner.resolve))
             case PythonUDF(args=args):
                 return expression.copy(args=self.resolve_all(args), result_id=new_expr_id())
             case Subquery():
@@ -117,12 +120,16 @@ class Resolver:
                 return Alias(resolved, name, expr_id if is_ready else new_expr_id(), qualifier)
             case UnresolvedAttribute(parts) if not isinstance(resolved, Attribute):
                 return Alias.new(resolved, parts[-1])
-        if isinstance(resolved, Attribute):
-            return resolved
-        inner = resolved
-        while isinstance(inner, Cast):
-            inner = inner.child
-        return Alias.new(resolved, inner.name if isinstance(inner, Attribute) else resolved.sql)
+        return resolved if isinstance(resolved, Attribute) else Alias.new(resolved, self._name(expression))
+
+    def _name(self, expression: Expression) -> str:
+        match expression, self.resolve(expression):
+            case (Cast(Alias(_, name)), _) | (_, Cast(Attribute(name), explicit=True)):
+                return name
+            case DeferredExpression(args=args, named=str(template)), _:
+                return template.format(*map(self._name, args))
+            case _, resolved:
+                return resolved.sql
 
     def by_id(self, column: Attribute) -> Attribute | None:
         """The column as it is in the input, where an outer join may have made it nullable."""
@@ -168,7 +175,13 @@ class Resolver:
     def expand_stars(self, expressions: Iterable[Expression]) -> list[Expression]:
         expanded: list[Expression] = []
         for expression in expressions:
-            if type(expression) is UnresolvedStar:
+            if type(expression) is Attribute:
+                expanded.append(expression)
+            elif (
+                type(expression) is DeferredExpression and not expression.args
+            ):  # It may be a star or an alias.
+                expanded += self.expand_stars([expression.build()])
+            elif type(expression) is UnresolvedStar:
                 expanded += self._expand(expression)
             elif type(expression) is UnresolvedRegex:
                 expanded += [c for c in self.scope.columns if re.fullmatch(expression.pattern, c.name, re.I)]

@@ -13,7 +13,8 @@ from simulator.plan.logical import LogicalPlan, Relation, Union
 
 
 def apart_from(left: LogicalPlan, right: LogicalPlan) -> LogicalPlan:
-    return with_new_ids(right, visible_ids(left) & visible_ids(right))
+    ids = visible_ids(right)
+    return with_new_ids(right, frozenset[int]().union(*[ids & node.output_ids for node in left.walk()]))
 
 
 def with_new_ids(plan: LogicalPlan, ids: Set[int]) -> LogicalPlan:

@@ -37,7 +37,7 @@ def update_field(struct: Expression, name: str, value: Expression | None) -> Exp
 def _update_path(struct: Expression, path: Sequence[str], value: Expression | None) -> Expression:
     name = path[0]
 
-    def build(resolved: Expression) -> Expression:
+    def build(resolved: Expression, value: Expression | None = None) -> Expression:
         if not isinstance(resolved.data_type, StructType):
             message = f"Only a struct has fields to change, and {resolved.sql} is {resolved.data_type.sql}."
             raise AnalysisException("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", message, sqlstate="42K09")
@@ -52,7 +52,9 @@ def _update_path(struct: Expression, path: Sequence[str], value: Expression | No
             raise AnalysisException("DATATYPE_MISMATCH.CANNOT_DROP_ALL_FIELDS", message, sqlstate="42K09")
         return _rebuild(resolved, fields.values(), resolved.nullable)
 
-    return DeferredExpression("update_fields", build, (struct,))
+    if value is None:
+        return DeferredExpression("update_fields", build, (struct,), "update_fields({}, dropfield())")
+    return DeferredExpression("update_fields", build, (struct, value), "update_fields({}, WithField({}))")
 
 
 def merged_by_name(

@@ -24,8 +24,12 @@ _AMOUNT = rf"\s*([-+]?[0-9]+(?:\.[0-9]*)?)\s*({'|'.join(_MICROS)})s?"
 
 
 def duration_micros(text: str) -> int:
-    """Reads `1 hour 30 minutes`. Months have no fixed length, so they are not allowed."""
+    """Reads `1 hour 30 minutes`."""
     words = text.strip().lower().removeprefix("interval")
+    if re.search("[0-9] *(month|year)", words):
+        raise AnalysisException(
+            "_LEGACY_ERROR_TEMP_3231", f"{text!r} has no fixed length. Use weeks or days."
+        )
     if not re.fullmatch(f"(?:{_AMOUNT})+", words):
         message, hint = f"{text!r} is not a duration.", "Write it as '10 minutes', in weeks or smaller units."
         raise AnalysisException("CANNOT_PARSE_INTERVAL", message, hint=hint, sqlstate="22006")
@@ -41,7 +45,7 @@ def extract_time_window(
     )
     if others:
         message = "One operator cannot have two different time windows, since each multiplies the rows."
-        raise AnalysisException("MULTIPLE_TIME_WINDOWS", message, sqlstate="42K0E")
+        raise AnalysisException("_LEGACY_ERROR_TEMP_1039", message)
     column = Attribute.new("window", window.data_type, nullable=False)
     bounds = _bounds(window, settings)
     has_time = predicate("isnotnull", cast(window.args[0], window.time_type, settings))

@@ -36,6 +36,8 @@ def with_frame(window: WindowExpression) -> WindowExpression:
     elif not (isinstance(function, Call) and function.function.kind == "window"):
         message = f"{function.sql} is neither an aggregate nor a window function, so it cannot take OVER."
         hint = "Put .over(window) directly on the aggregate or window function inside it."
+        if group_aggregates(function):  # Spark takes it for a plain aggregate, and stumbles on that first.
+            raise AnalysisException("MISSING_GROUP_BY", message, hint=hint, sqlstate="42803")
         raise AnalysisException("UNSUPPORTED_EXPR_FOR_WINDOW", message, hint=hint, sqlstate="42P20")
     elif not window.order_by:
         message, hint = f"{function.sql} depends on the order of rows.", "Add orderBy to the window."
@@ -105,14 +107,13 @@ class WindowExtraction:
         self._extracted: dict[Hashable, Attribute] = {}
         self._available = {column.expr_id for column in self.inputs} if windowed else set()
         self.windowed = [column.map_children(self._over_inputs) for column in windowed]
+        # A window function in the argument of another is computed first.
+        self._inner = WindowExtraction(self.inputs) if windowed else None
+        self.inputs = self._inner.inputs if self._inner else self.inputs
 
     def _input(self, expression: Expression) -> Expression:
         if expression.foldable:
             return expression
-        if expression.contains(WindowExpression):
-            message = f"{expression.sql} has a window function, so it cannot be inside another."
-            hint = "Add the inner one as a column first."
-            raise AnalysisException("UNSUPPORTED_EXPR_FOR_OPERATOR", message, hint=hint, sqlstate="42K0E")
         if isinstance(expression, Attribute) and expression.expr_id in self._available:
             return expression
         if expression.canonical not in self._extracted:
@@ -137,14 +138,20 @@ class WindowExtraction:
                     partition_by=tuple(map(self._input, partition_by)),
                     order_by=tuple(key.map_children(self._input) for key in order_by),
                 )
+            case AggregateExpression(call) if call.contains(WindowExpression):
+                message = f"{call.name} has a window function inside it."
+                raise AnalysisException(
+                    "_LEGACY_ERROR_TEMP_1031", message, hint="Add that as a column first."
+                )
             case AggregateExpression() | Attribute():
                 return self._input(expression)
         check_leftover(expression)
         return expression.map_children(self._over_inputs)
 
     def on_top_of(self, plan: LogicalPlan) -> LogicalPlan:
-        if not self.windowed:
+        if not self._inner:
             return plan
+        plan = self._inner.on_top_of(plan)
         by_spec: dict[Hashable, tuple[WindowExpression, list[NamedExpression]]] = {}
 
         def extract(expression: Expression) -> Expression:
