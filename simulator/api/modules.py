@@ -28,12 +28,14 @@ HOMES = {
         "api.grouped": "GroupedData",
         "api.na": "DataFrameNaFunctions",
         "api.rdd": "RDD",
-        "api.readwriter": "DataFrameReader DataFrameWriter",
+        "api.readwriter": "DataFrameReader DataFrameWriter DataFrameWriterV2",
         "api.row": "Row",
         "api.session": "SparkSession",
         "api.shared_variables": "Accumulator AccumulatorParam Broadcast",
         "api.sql_context": "SQLContext",
         "api.stat": "DataFrameStatFunctions",
+        "api.streaming": "DataStreamReader DataStreamWriter",
+        "api.streaming_query": "StreamingQuery StreamingQueryManager",
         "api.udf": "UDFRegistration UserDefinedFunction",
         "api.window": "Window WindowSpec",
         "cluster.storage_level": "StorageLevel",
@@ -83,6 +85,10 @@ NAMES = {
     "pyspark.sql.group": "GroupedData",
     "pyspark.sql.readwriter": "DataFrameReader DataFrameWriter DataFrameWriterV2",
     "pyspark.sql.session": "SparkSession",
+    "pyspark.sql.streaming": "DataStreamReader DataStreamWriter StatefulProcessor StreamingQuery "
+    "StreamingQueryException StreamingQueryListener StreamingQueryManager",
+    "pyspark.sql.streaming.query": "StreamingQuery StreamingQueryManager",
+    "pyspark.sql.streaming.readwriter": "DataStreamReader DataStreamWriter",
     "pyspark.sql.types": "CalendarIntervalType CharType DayTimeIntervalType GeographyType GeometryType "
     "TimeType UserDefinedType VarcharType VariantType VariantVal YearMonthIntervalType",
     "pyspark.sql.udf": "UDFRegistration UserDefinedFunction",
@@ -99,9 +105,9 @@ OTHER_MODULES = {
     "pyspark": "cloudpickle core dbutils files java_gateway logger ml mllib pandas profiler "
     "resource resultiterable serializers shell statcounter status streaming testing util version",
     "pyspark.errors.exceptions": "connect",
-    "pyspark.sql": "avro classic connect datasource merge observation pandas plot protobuf streaming tvf "
-    "udtf",
+    "pyspark.sql": "avro classic connect datasource merge observation pandas plot protobuf tvf udtf",
     "pyspark.sql.functions": "builtin partitioning",
+    "pyspark.sql.streaming": "listener state stateful_processor",
 }
 
 

@@ -84,11 +84,11 @@ class Guard:
                 if flags & os.O_EXCL:
                     self.create(target)
                 elif not os.path.exists(target) or os.path.isfile(target):  # Not /dev/null or a terminal.
-                    self.change(target, "overwrite")
+                    self.write(target)
             case "sqlite3.connect", (database,):
                 name = os.fsdecode(database)
                 if name not in ("", ":memory:") and "mode=ro" not in name and "mode=memory" not in name:
-                    self.change(
+                    self.write(
                         os.path.realpath(name.removeprefix("file:").partition("?")[0]), "open for writing"
                     )
             case ("os.mkdir", (path, _, folder)) | ("os.symlink", (_, path, folder)):
@@ -98,7 +98,7 @@ class Guard:
             case "os.rename" | "os.link", (source, target, source_folder, target_folder):
                 old, new = entry(source, source_folder), entry(target, target_folder)
                 self.change(old, "move" if event == "os.rename" else "link to")
-                self.change(new, "overwrite")
+                self.write(new)
                 inside = (path for path in list(self.made) if path.startswith(old + os.sep))
                 self.made |= {new + path.removeprefix(old): None for path in inside}
             case "os.truncate" | "os.chmod" | "os.chown", (path, *_) if not isinstance(path, int):
@@ -109,9 +109,12 @@ class Guard:
             self.made[path] = None
 
     def change(self, path: str, verb: str) -> None:
-        self.create(path)
-        if not self.is_own(path):
+        if not self.is_own(path) and os.path.lexists(path):
             self.refuse(f"{verb} {path}, which was there before")
+
+    def write(self, path: str, verb: str = "overwrite") -> None:
+        self.change(path, verb)
+        self.create(path)
 
     def is_own(self, path: str) -> bool:
         if "__pycache__" in path.split(os.sep):

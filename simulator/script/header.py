@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from simulator.conf import parse_bytes
-from simulator.errors import UsageError
+from simulator.conf import checked_value, parse_bytes
+from simulator.errors import NotSimulated, PySparkException, UsageError
 from simulator.options import Limits, Options
 from simulator.script.statements import Script
 
@@ -90,6 +90,12 @@ def parse_options(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             msgspec.convert(field, Options)
         except ValueError as error:
             raise UsageError(f"bad value for `{option}`: {str(error).partition(' - at ')[0]}.") from None
+        except PySparkException as error:
+            raise UsageError(f"bad value for `{option}`: {error.message}") from None
+        except NotSimulated as error:
+            raise UsageError(
+                f"bad value for `{option}`: {error.what} is not simulated. {error.hint}"
+            ) from None
         fields |= field
     return fields
 
@@ -101,7 +107,7 @@ def parse_value(option: str, value: Any, folder: Path) -> Any:
                 raise ValueError(f"{value} is not a size that an executor can have")
             return size
         case "conf":
-            return dict(pairs(value))
+            return {key: checked_value(key, text) for key, text in pairs(value)}
         case "table":
             return {name: existing(folder, path) for name, path in pairs(value)}
         case "mount":
