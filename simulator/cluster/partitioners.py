@@ -10,22 +10,23 @@ from msgspec import Struct
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.sizes import values_of
 from simulator.cluster.tasks import TaskSet, by_partition, only, rows_by_partition
-from simulator.cluster.unsafe_row import encode_rows
+from simulator.cluster.row_hash import row_hashes
 from simulator.functions.evaluate import evaluate
 from simulator.functions.hashing import murmur3
 from simulator.functions.sorting import sort_rows
 from simulator.plan.expressions import Attribute, Expression, SortOrder
 from simulator.plan.rows import PARTITION, ROW_IN_PARTITION
-from simulator.plan.types import BinaryType
+from simulator.trace.model import Notice
 
 type Placed = tuple[pl.DataFrame, pl.Series]  # The rows as they are written, and the partition of each.
 
-SORTED_BEFORE_DEALING = 100_000  # Above this many rows, round robin skips the sort, which changes no count.
+SORTED_BEFORE_DEALING = 1_000_000  # Above this many rows, round robin skips the sort, which changes no count.
 
 
 class Partitioner(Struct, frozen=True):
     num_partitions: int
     place: Callable[[pl.DataFrame], Placed]
+    exact_rows: int | None = None  # With more rows, the counts are Spark's and the placement is not.
 
 
 def single_partitioner() -> Partitioner:
@@ -56,13 +57,12 @@ def round_robin_partitioner(output: Sequence[Attribute], n: int) -> Partitioner:
     def place(frame: pl.DataFrame) -> Placed:
         if 1 < frame.height <= SORTED_BEFORE_DEALING and output:
             # Sorted first, so that a task that runs again deals the same rows to the same partitions.
-            rows = pl.Series(encode_rows([frame[c.key] for c in output], frame.height), dtype=pl.Binary)
-            frame = frame.sort(PARTITION, murmur3([rows], [BinaryType()]), maintain_order=True)
+            frame = frame.sort(PARTITION, row_hashes([frame[c.key] for c in output]), maintain_order=True)
         starts = {p: XORShiftRandom(p).next_int(n) + 1 for p in rows_by_partition(frame)}
         first = by_partition(frame, starts, pl.UInt32()) if starts else frame[PARTITION]
         return frame, (first + frame.select(ROW_IN_PARTITION).to_series()) % n
 
-    return Partitioner(n, place) if n > 1 else single_partitioner()
+    return Partitioner(n, place, SORTED_BEFORE_DEALING if output else None) if n > 1 else single_partitioner()
 
 
 def range_partitioner(rdd: RDD, order: Sequence[SortOrder], n: int) -> Partitioner:
@@ -100,7 +100,8 @@ def _sample_keys(keys: RDD, n: int) -> pl.DataFrame:
         weights |= dict.fromkeys(large, 1 / overall)
     if max(weights.values(), default=1) == 1:
         return frame.with_columns(weight=1.0)
-    # Spark's sample depends on the RDD's id, so it differs between runs. This one is spread evenly.
+    message = "Spark picks these range bounds from a random sample, so its partition sizes vary between runs."
+    keys.cluster.recorder.notice(Notice("model", message))
     draw = (pl.int_range(pl.len(), dtype=pl.UInt32) * 2_654_435_761).cast(pl.Float64) / (1 << 32)
     return frame.with_columns(weight=by_partition(frame, weights, pl.Float64())).filter(
         draw * pl.col("weight") < 1

@@ -19,7 +19,7 @@ from simulator.cluster.tasks import Attempt, TaskSet, concat, count_values, only
 from simulator.cluster.unsafe_row import row_bytes
 from simulator.plan.expressions import Attribute, Settings
 from simulator.plan.rows import PARTITION
-from simulator.trace.model import Shuffle
+from simulator.trace.model import Notice, Shuffle
 
 _REDUCER = "reduce partition"
 _BLOCK = "block"  # map partition * reduce partitions + reduce partition
@@ -191,6 +191,11 @@ class ShuffleDependency:
         """The end of each map task: every row is given its reduce partition."""
         for partition, rows in tasks.counts(frame).items():
             tasks.logs[partition].task.shuffle_write_records = rows
+        if (most := self.partitioner.exact_rows) and frame.height > most:
+            message = (
+                f"Past {most:,} rows, repartition(n) gives Spark's row counts but not its choice of rows."
+            )
+            self.rdd.cluster.recorder.notice(Notice("model", message))
         frame, reducers = self.partitioner.place(frame)
         return frame.with_columns(reducers.alias(_REDUCER))
 
