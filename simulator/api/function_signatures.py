@@ -11,7 +11,7 @@ PySpark decides parameter by parameter whether a string names a column or is tex
 SIGNATURES = {
     "": """cume_dist curdate current_catalog current_database current_date current_schema current_timestamp
         current_timezone current_user dense_rank e input_file_name localtimestamp monotonically_increasing_id
-        now percent_rank pi rank row_number session_user spark_partition_id user version""",
+        now percent_rank pi rank row_number session_user spark_partition_id user""",
     "col": """abs acos acosh array_agg array_compact array_distinct array_max array_min array_size ascii asin
         asinh atan atanh avg base64 bin bit_and bit_count bit_length bit_or bit_xor bitwiseNOT bitwise_not
         bool_and bool_or cardinality cbrt char collect_list collect_set cos cosh cot count count_if crc32 csc
@@ -35,7 +35,6 @@ SIGNATURES = {
     "col !deterministic=False": "mode",
     "col ord !k?": "max_by min_by",
     "col !delimiter?": "listagg listagg_distinct string_agg string_agg_distinct",
-    "y x": "regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy",
     "col !rsd?": "approxCountDistinct approx_count_distinct",
     "col !ignorenulls=False": "first last",
     "col !ignoreNulls?": "any_value first_value last_value",
@@ -93,7 +92,6 @@ SIGNATURES = {
     "*inputs": "elt",
     "col !charset": "decode encode",
     "col !d": "format_number",
-    "col format": "to_char to_number to_varchar try_to_number",
     "str !substr !start? !occurrence?": "instr",
     "!substr str !pos=1": "locate",
     "substr str start?": "position",
@@ -174,41 +172,35 @@ SQL_NAMES = {
 }
 
 # The rest of PySpark's functions can be imported, and are refused by name when they are called.
-NOT_SIMULATED = (
-    """
+NOT_SIMULATED = """
     aes_decrypt aes_encrypt arrow_udf arrow_udtf bitmap_and_agg bitmap_bit_position bitmap_bucket_number
     bitmap_construct_agg bitmap_count bitmap_or_agg bucket collate collation collect_union count_min_sketch
     counter_diff current_path current_time days from_base32 from_csv from_xml histogram_numeric hll_sketch_agg
     hll_sketch_estimate hll_union hll_union_agg hmac hours input_file_block_length input_file_block_start
-    is_valid_utf8 is_valid_variant is_variant_null jaro_winkler_similarity java_method make_time make_valid_utf8
-    months parse_json randstr reflect schema_of_csv schema_of_variant schema_of_variant_agg schema_of_xml
-    sentences session_window shuffle st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid
-    theta_difference theta_intersection theta_intersection_agg theta_sketch_agg theta_sketch_estimate
+    is_valid_utf8 is_valid_variant is_variant_null jaro_winkler_similarity java_method kll_merge_agg_bigint
+    kll_merge_agg_double kll_merge_agg_float kll_sketch_agg_bigint kll_sketch_agg_double kll_sketch_agg_float
+    kll_sketch_get_n_bigint kll_sketch_get_n_double kll_sketch_get_n_float kll_sketch_get_quantile_bigint
+    kll_sketch_get_quantile_double kll_sketch_get_quantile_float kll_sketch_get_rank_bigint
+    kll_sketch_get_rank_double kll_sketch_get_rank_float kll_sketch_merge_bigint kll_sketch_merge_double
+    kll_sketch_merge_float kll_sketch_to_string_bigint kll_sketch_to_string_double kll_sketch_to_string_float
+    make_time make_valid_utf8 months parse_json randstr reflect regr_avgx regr_avgy regr_count regr_intercept
+    regr_r2 regr_slope regr_sxx regr_sxy regr_syy schema_of_csv schema_of_variant schema_of_variant_agg
+    schema_of_xml sentences session_window shuffle st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid
+    st_srid theta_difference theta_intersection theta_intersection_agg theta_sketch_agg theta_sketch_estimate
     theta_union theta_union_agg time_bucket time_diff time_from_micros time_from_millis time_from_seconds
-    time_to_micros time_to_millis time_to_seconds time_trunc timestamp_nanos to_base32 to_csv to_time
-    to_variant_object to_xml try_aes_decrypt try_make_interval try_parse_json try_reflect try_to_time
-    try_validate_utf8 try_variant_array_append try_variant_get try_variant_insert try_variant_set udtf
-    unix_nanos unwrap_udt validate_utf8 variant_array_append variant_delete variant_get variant_insert
-    variant_set variant_strip_nulls vector_avg vector_cosine_similarity vector_inner_product
-    vector_l2_distance vector_norm vector_normalize vector_sum xpath xpath_boolean xpath_double xpath_float
-    xpath_int xpath_long xpath_number xpath_short xpath_string years
-""".split()
-    + [  # noqa: SIM905
-        f"{family}_{kind}"
-        for families, kinds in [
-            (
-                """kll_merge_agg kll_sketch_agg kll_sketch_get_n kll_sketch_get_quantile kll_sketch_get_rank
-            kll_sketch_merge kll_sketch_to_string""",
-                ("bigint", "double", "float"),
-            ),
-            (
-                """tuple_difference tuple_difference_theta tuple_intersection tuple_intersection_agg
-            tuple_intersection_theta tuple_sketch_agg tuple_sketch_estimate tuple_sketch_summary
-            tuple_sketch_theta tuple_union tuple_union_agg tuple_union_theta""",
-                ("double", "integer"),
-            ),
-        ]
-        for family in families.split()
-        for kind in kinds
-    ]
-)
+    time_to_micros time_to_millis time_to_seconds time_trunc timestamp_nanos to_base32 to_char to_csv
+    to_number to_time to_varchar to_variant_object to_xml try_aes_decrypt try_make_interval try_parse_json
+    try_reflect try_to_number try_to_time try_validate_utf8 try_variant_array_append try_variant_get
+    try_variant_insert try_variant_set tuple_difference_double tuple_difference_integer
+    tuple_difference_theta_double tuple_difference_theta_integer tuple_intersection_agg_double
+    tuple_intersection_agg_integer tuple_intersection_double tuple_intersection_integer
+    tuple_intersection_theta_double tuple_intersection_theta_integer tuple_sketch_agg_double
+    tuple_sketch_agg_integer tuple_sketch_estimate_double tuple_sketch_estimate_integer
+    tuple_sketch_summary_double tuple_sketch_summary_integer tuple_sketch_theta_double
+    tuple_sketch_theta_integer tuple_union_agg_double tuple_union_agg_integer tuple_union_double
+    tuple_union_integer tuple_union_theta_double tuple_union_theta_integer udtf unix_nanos unwrap_udt
+    validate_utf8 variant_array_append variant_delete variant_get variant_insert variant_set
+    variant_strip_nulls vector_avg vector_cosine_similarity vector_inner_product vector_l2_distance
+    vector_norm vector_normalize vector_sum version xpath xpath_boolean xpath_double xpath_float xpath_int
+    xpath_long xpath_number xpath_short xpath_string years
+"""

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 from simulator.api.column import Column, ColumnOrName, call, expect, name_or_column, value_or_column
 from simulator.api.function_signatures import NOT_SIMULATED, SIGNATURES, SQL_NAMES
 from simulator.errors import NotSimulated, PySparkValueError
-from simulator.functions.registry import lookup
 from simulator.plan.expressions import Expression
 from simulator.plan.types import DataType
 from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedFunction, UnresolvedLambda
@@ -84,7 +83,7 @@ _SEED_AT = {"rand": 0, "randn": 0, "uuid": 0, "uniform": 2}
 _TAKES_A_LIST = {"array", "create_map", "map_concat", "struct"}
 _lambda_ids = itertools.count(1)
 
-__all__ = [*_WRITTEN_OUT.split(), *_SIGNATURE_OF, *_ORDERINGS, *_FROM_UDF, *NOT_SIMULATED]
+__all__ = [*_WRITTEN_OUT.split(), *_SIGNATURE_OF, *_ORDERINGS, *_FROM_UDF, *NOT_SIMULATED.split()]
 
 
 def __dir__() -> list[str]:
@@ -109,7 +108,7 @@ def _make(name: str) -> Callable[..., Column]:
         return lambda *args, **keywords: _invoke(name, args, keywords)
     if name in _ORDERINGS:
         return lambda col: getattr(Column(name_or_column(col)), name)()
-    if name not in NOT_SIMULATED:
+    if name not in NOT_SIMULATED.split():
         raise AttributeError(f"module 'pyspark.sql.functions' has no attribute {name!r}")
 
     def refuse(*args: Any, **keywords: Any) -> Column:
@@ -120,8 +119,6 @@ def _make(name: str) -> Callable[..., Column]:
 
 def _invoke(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Column:
     sql_name = SQL_NAMES.get(name, name)
-    if sql_name not in ("grouping", "grouping_id", "window_time"):  # The analyzer rewrites these away.
-        lookup(sql_name)  # Refuse on the line that calls it, even where analysis comes later.
     if name in _TAKES_A_LIST and len(args) == 1 and isinstance(args[0], list | set):
         args = tuple(args[0])
     operands = _bind(name, args, keywords)

@@ -15,7 +15,7 @@ from simulator.functions.coercion import (
 )
 from simulator.functions.collections import field_names, with_field_names
 from simulator.functions.datetime_patterns import DAY
-from simulator.functions.elements import Elements, Slots, array_type, first_of_each, zipped
+from simulator.functions.elements import Elements, Slots, array_type, first_of_each, within_memory, zipped
 from simulator.functions.nested import keep_where
 from simulator.functions.parameters import ANY, ARRAY, Constant
 from simulator.functions.registry import spark_function, spark_rewrite
@@ -23,7 +23,6 @@ from simulator.functions.resolve import call_of
 from simulator.functions.scope import Scope
 from simulator.functions.strings import index_of_zero, optional_text
 from simulator.functions.timestamps import shifted
-from simulator.options import Limits
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression
 from simulator.plan.types import BOOLEAN, INT, LONG, STRING, ArrayType, StructField, StructType
@@ -158,7 +157,7 @@ def array_insert(array: pl.Expr, position: pl.Expr, value: pl.Expr, *, scope: Sc
     """Puts the value at a position, counting from 1 or from the end. Nulls fill any gap."""
     scope.fail((position == 0) & array.is_not_null(), index_of_zero)
     held, at = Elements(array, scope), scope.series(position)
-    slots = Slots(keep_where((held.lengths + 1).clip(at.abs()), at.is_not_null()))
+    slots = Slots(within_memory(keep_where((held.lengths + 1).clip(at.abs()), at.is_not_null())))
     rows, places = slots.rows, slots.positions
     target = (at - 1).zip_with(at > 0, slots.lengths + at).gather(rows)
     gap = ((slots.lengths - held.lengths - 1) * (at < 0).cast(pl.Int32)).gather(rows)
@@ -178,11 +177,6 @@ def array_prepend(array: Expression, value: Expression, *, call: Call) -> Expres
     return call_of("array_insert", call, array, 1, value)
 
 
-def _new_lists(lengths: pl.Series) -> Slots:
-    Limits().check("rows", int(lengths.cast(pl.Float64).sum()))
-    return Slots(lengths)
-
-
 @spark_function(
     ANY,
     INT,
@@ -192,7 +186,7 @@ def _new_lists(lengths: pl.Series) -> Slots:
 )
 def array_repeat(value: pl.Expr, count: pl.Expr, *, scope: Scope) -> pl.Series:
     """The value, this many times."""
-    slots = _new_lists(scope.series(count.clip(0)))
+    slots = Slots(within_memory(scope.series(count.clip(0))))
     return slots.regroup(scope.series(value).gather(slots.rows))
 
 
@@ -320,7 +314,7 @@ def sequence(start: pl.Expr, stop: pl.Expr, step: pl.Expr | None = None, *, scop
         lambda *bounds: IllegalArgumentException(None, "The step of a sequence leads away from its end."),
     )
     count = pl.when(backwards | (span == 0)).then(0).otherwise(span // stride) + (1 if is_number else 2)
-    slots = _new_lists(scope.series(count))
+    slots = Slots(within_memory(scope.series(count)))
     named = {"start": start, "stop": stop, "months": months, "amount": amount, "sign": span.sign()}
     rows = pl.DataFrame({name: scope.series(value).gather(slots.rows) for name, value in named.items()})
     index = pl.lit(slots.positions.cast(pl.Int64))

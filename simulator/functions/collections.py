@@ -7,6 +7,7 @@ from simulator.functions.casts import cast
 from simulator.functions.coercion import common_type, type_mismatch, unify, wider_type
 from simulator.functions.elements import Elements, array_type, checked_map, map_type
 from simulator.functions.evaluate import fold
+from simulator.functions.extraction import map_value
 from simulator.functions.nested import keep_where
 from simulator.functions.parameters import ANY, ARRAY, MAP, Accepts, Constant
 from simulator.functions.regexp import split
@@ -94,7 +95,8 @@ def _struct_name(call: Call) -> str:
         is_own = name == f"col{position}" or arg.sql.rpartition(".")[2].lower() == name.lower()
         return arg.sql if is_own else f"{arg.sql} AS {name}"
 
-    return f"struct({', '.join(map(argument, range(1, len(call.args) + 1), field_names(call), call.args, strict=True))})"
+    arguments = map(argument, range(1, len(call.args) + 1), field_names(call), call.args, strict=True)
+    return f"struct({', '.join(arguments)})"
 
 
 @spark_function(
@@ -103,7 +105,9 @@ def _struct_name(call: Call) -> str:
     returns=lambda call: _struct_type(field_names(call), call.args),
     null=False,
     null_intolerant=False,
-    shown=lambda call: f"struct({', '.join(map('{}, {}'.format, field_names(call), call.args, strict=True))})",
+    shown=lambda call: (
+        f"struct({', '.join(map('{}, {}'.format, field_names(call), call.args, strict=True))})"
+    ),
     named=_struct_name,
 )
 def struct(*fields: pl.Expr, scope: Scope) -> pl.Expr:
@@ -167,12 +171,13 @@ def _item_type(call: Call) -> t.DataType:
 
 
 def _element_may_be_null(call: Call) -> bool:
-    held = call.args[0].data_type
-    return (
-        not (call.settings.ansi and isinstance(held, ArrayType))
-        or held.containsNull
-        or _any_nullable(call.args)
-    )
+    """Spark looks into a constant index only where the array is written out beside it."""
+    (collection, key), held = call.args, call.args[0].data_type
+    if not isinstance(held, ArrayType) or not call.settings.ansi:
+        return True
+    if key.foldable and not (isinstance(collection, Call) and collection.name == "array"):
+        return True
+    return held.containsNull or _any_nullable(call.args)
 
 
 @spark_function(
@@ -189,9 +194,7 @@ def try_element_at(collection: pl.Expr, key: pl.Expr, *, scope: Scope) -> pl.Exp
     if isinstance(scope.types[0], ArrayType):
         scope.fail(key == 0, index_of_zero)
         return collection.list.get(key - (key > 0).cast(pl.Int32), null_on_oob=True)
-    held = Elements(collection, scope)
-    found = held.values.struct.field("key") == scope.series(key).gather(held.rows)
-    return held.kept(found).list.first().struct.field("value")
+    return map_value(scope.series(collection), scope.series(key))
 
 
 @spark_function(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from typing import Any
 
 import polars as pl
 
@@ -32,7 +33,7 @@ _DAYS = Accepts((t.IntegerType, t.ShortType, t.ByteType, t.StringType, t.NullTyp
 _SECONDS = t.DecimalType(8, 6)
 
 
-def zoned(*, ansi: bool = False) -> dict[str, object]:
+def zoned(*, ansi: bool = False) -> dict[str, Any]:
     """Options for a function whose text in a plan ends with the session's zone, and perhaps the ANSI flag."""
 
     def shown(call: Call) -> str:
@@ -275,3 +276,11 @@ _from_the_session("current_catalog", STRING, "The session's catalog.")
 def current_timezone(*, call: Call) -> Expression:
     """The session's time zone."""
     return literal(call.settings.time_zone)
+
+
+@spark_rewrite(aliases=["session_user", "user"])
+def current_user(*, call: Call) -> Expression:
+    """The name of the account that runs the script, as in a local Spark."""
+    from getpass import getuser
+
+    return literal(getuser())

@@ -23,7 +23,11 @@ class Field(NamedTuple):
 type Token = Field | str
 
 # The most times that Spark lets each letter repeat.
-_WIDEST = dict(zip("GyMLdDQqEFahHkKmsSVzOXxZ[]", "46442344411222222924455511", strict=True))
+_WIDEST = {
+    letter: width
+    for letters, width in {"Fa[]": 1, "dhHkKmsV": 2, "D": 3, "GMLQqEzO": 4, "XxZ": 5, "y": 6, "S": 9}.items()
+    for letter in letters
+}
 _OLD_LETTERS = set("GyYMLwWDdFEuaHkKhmsSzZX[]")  # Those that Spark 2 knew.
 
 
@@ -38,8 +42,8 @@ def tokens(pattern: str, parsing: bool) -> tuple[Token, ...]:
             found.append(Field(part[0][0], len(part[0])) if is_field else part[0])
     fields = [token for token in found if isinstance(token, Field)]
     for letter, width in fields:
-        if width > int(_WIDEST.get(letter, 0)) or (parsing and letter in "EFqQ"):
-            problem = f"Spark cannot {'read' if parsing else 'print'} `{letter * width}` in the pattern '{pattern}'."
+        if width > _WIDEST.get(letter, 0) or (parsing and letter in "EFqQ"):
+            problem = f"Spark cannot {'read' if parsing else 'print'} `{letter * width}` in '{pattern}'."
             hint = (
                 "The year is yyyy, the month MM, the day dd. Other letters go in single quotes, as 'T' does."
             )

@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from typing import Any
 
 import polars as pl
 
@@ -24,7 +25,12 @@ def _without_maps(call: Call) -> Call:
     return call
 
 
-_OF_ROWS = {"prepare": _without_maps, "null": False, "null_intolerant": False, "on_series": True}
+_OF_ROWS: dict[str, Any] = {
+    "prepare": _without_maps,
+    "null": False,
+    "null_intolerant": False,
+    "on_series": True,
+}
 _OF_ROWS |= {"shown": "{name}({args}, 42)", "named": "{name}({args})"}
 
 

@@ -1,11 +1,11 @@
-"""The elements of a column of arrays or maps as one flat column, which is how most of their functions work."""
+"""The elements of a column of arrays or maps as one flat column, for their functions to work on."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import polars as pl
 
-from simulator.errors import SparkRuntimeException
+from simulator.errors import NotSimulated, SparkRuntimeException
 from simulator.functions.nested import elements_of, keep_where, origins, regroup
 from simulator.functions.scope import Scope, Values
 from simulator.plan.expressions import Call
@@ -22,6 +22,15 @@ def map_type(call: Call, position: int = 0) -> MapType:
     data_type = call.args[position].data_type
     assert isinstance(data_type, MapType)
     return data_type
+
+
+def within_memory(sizes: pl.Series, unit: str = "elements", most: int = 200_000_000) -> pl.Series:
+    """Spark builds one row's value at a time. Here all the rows' values exist at once."""
+    if (total := sizes.cast(pl.Float64).sum()) > most:
+        raise NotSimulated(
+            f"an expression that builds {total:,.0f} {unit}: the most is {most:,}", "Use less data."
+        )
+    return sizes
 
 
 class Slots:
@@ -80,9 +89,8 @@ class Elements(Slots):
 
 def first_of_each(rows: pl.Series, values: pl.Series) -> pl.Series:
     """Whether each value is the first like it in its row."""
-    pairs = pl.DataFrame({"row": rows, "value": values}).with_row_index()
-    firsts = pairs.unique(["row", "value"], keep="first")["index"]
-    return pairs["index"].is_in(firsts.implode())
+    pairs = pl.DataFrame({"row": rows, "value": values})
+    return pairs.select(pl.struct("row", "value").is_first_distinct()).to_series()
 
 
 def zipped(arrays: Sequence[Elements]) -> tuple[Slots, list[pl.Series]]:
@@ -100,9 +108,9 @@ def checked_map(slots: Slots, keys: pl.Series, values: pl.Series, scope: Scope) 
     if keys.has_nulls():
         error = SparkRuntimeException("NULL_MAP_KEY", "A map's key cannot be null.", sqlstate="2200E")
         scope.fail(slots.any(keys.is_null()), lambda *_: error)
-    repeated = ~first_of_each(slots.rows, keys)
-    if repeated.any():
-        message = f"A map would have the key {keys.filter(repeated)[0]} twice."
+    if keys.dtype.is_nested() or (slots.regroup(keys).list.n_unique() < slots.lengths).any():
+        repeated = ~first_of_each(slots.rows, keys)
+        message = f"A map would have the key {keys.filter(repeated).first()!s} twice."
         scope.fail(
             slots.any(repeated),
             lambda *_: SparkRuntimeException("DUPLICATED_MAP_KEY", message, sqlstate="23505"),

@@ -101,7 +101,7 @@ def stringdecode(data: pl.Expr, charset: str, *, scope: Scope) -> pl.Series:
 
 @spark_rewrite(ANY)
 def decode(value: Expression, second: Expression, *more: Expression, call: Call) -> Expression:
-    """Bytes as text in a character set. With more arguments: the result that follows the first equal value."""
+    """Bytes as text in a character set. With more arguments: the result after the first equal value."""
     if not more:
         return call_of("stringdecode", call, value, second)
     cases = [second, *more]

@@ -14,6 +14,7 @@ from simulator.functions.printing import as_text
 from simulator.functions.registry import spark_function
 from simulator.functions.scope import Scope
 from simulator.plan import types as t
+from simulator.plan.expressions import Call, Expression, Literal
 from simulator.plan.types import INT, STRING
 
 _SPECIFIER = re.compile(r"%(?:(\d+)\$)?([-#+ 0,(]*)(\d*)(?:\.(\d+))?(.?)")
@@ -41,7 +42,7 @@ def _number(value: Any, flags: str, width: int, precision: str | None, conversio
 def _writer(specifier: re.Match[str], data_type: t.DataType) -> Callable[[Any], str]:
     _, flags, width, precision, conversion = specifier.groups()
     kind, size = conversion.lower(), int(width or 0)
-    needs = {"d": t.IntegralType, "x": t.IntegralType, "o": t.IntegralType, "s": t.DataType, "b": t.DataType}
+    needs: dict[str, Any] = dict.fromkeys("dxo", t.IntegralType) | dict.fromkeys("sb", t.DataType)
     needs |= dict.fromkeys("fe", t.FloatType | t.DoubleType)
     if kind not in needs or "#" in flags:
         raise NotSimulated(f"`{specifier[0]}` in format_string")
@@ -126,3 +127,31 @@ def format_number(number: pl.Expr, places: int | str, *, scope: Scope) -> pl.Exp
         return f"{'-' * exact.is_signed()}{prefix}{integer}{'.' * bool(fraction)}{fraction}{suffix}"
 
     return scope.per_value(write, number)
+
+
+def _with_other(call: Call) -> Expression:
+    return call.copy(args=(*call.args, Literal(None, STRING))) if len(call.args) == 4 else call
+
+
+@spark_function(
+    STRING, Constant(STRING, required=True), prepare=_with_other, null_intolerant=False, null=True
+)
+def mask(
+    text: pl.Expr,
+    upper: str | None = "X",
+    lower: str | None = "x",
+    digit: str | None = "n",
+    other: str | None = None,
+) -> pl.Expr:
+    """Hides capitals, small letters, digits and other characters. Null leaves a kind as it is."""
+    kinds = {r"\p{Lu}": upper, r"\p{Ll}": lower, r"\p{Nd}": digit, r"[^\p{Lu}\p{Ll}\p{Nd}]": other}
+    masks = [
+        pl.when(pl.element().str.contains(kind)).then(pl.lit(sign)) for kind, sign in kinds.items() if sign
+    ]
+    return text.str.split("").list.eval(pl.coalesce(*masks, pl.element())).list.join("")
+
+
+@spark_function(STRING, null=True)
+def quote(text: pl.Expr) -> pl.Expr:
+    """The text as a SQL literal."""
+    return "'" + text.str.replace_all("'", "\\'", literal=True) + "'"

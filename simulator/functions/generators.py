@@ -23,7 +23,7 @@ def generated_schema(call: Call) -> StructType:
 
 
 def generate(frame: pl.DataFrame, call: Call, outer: bool) -> tuple[pl.Series, list[pl.Series]]:
-    """The input row of each new row, and the new columns. With `outer`, a row that gives none gets one of nulls."""
+    """The input row of each new row, and the new columns. With `outer`, every input row gives one."""
     counts, columns = call.function.body(*evaluate(frame, call.args), call=call)
     columns = [c.cast(polars_type(f.dataType)) for c, f in zip(columns, generated_schema(call), strict=True)]
     made = Slots(counts.fill_null(0))

@@ -1,6 +1,7 @@
 """Functions that take a lambda. It is evaluated once, over the elements of all the rows together."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -8,11 +9,18 @@ from simulator.errors import AnalysisException, NotSimulated, Py4JJavaError, Spa
 from simulator.functions.arrays import array_union, three_valued_any
 from simulator.functions.coercion import check_orderable, type_mismatch
 from simulator.functions.collections import map_keys
-from simulator.functions.elements import Elements, Slots, checked_map, entries, map_type, zipped
+from simulator.functions.elements import (
+    Elements,
+    Slots,
+    checked_map,
+    entries,
+    map_type,
+    within_memory,
+    zipped,
+)
 from simulator.functions.parameters import ANY, ARRAY, LAMBDA, MAP
 from simulator.functions.registry import spark_function
 from simulator.functions.scope import Scope
-from simulator.options import Limits
 from simulator.plan.compound import LambdaFunction, LambdaVariable
 from simulator.plan.expressions import Call, Expression, new_expr_id
 from simulator.plan.types import BOOLEAN, INT, NULL, ArrayType, DataType, MapType, polars_type
@@ -74,7 +82,7 @@ def _collection_is_nullable(call: Call) -> bool:
 
 def _over(
     variables: Callable[[Sequence[Expression]], Variables], check: Callable[[Call], Call]
-) -> dict[str, object]:
+) -> dict[str, Any]:
     return {"lambda_types": variables, "prepare": check, "null": _collection_is_nullable}
 
 
@@ -221,8 +229,7 @@ def array_sort(
         return array.list.sort(nulls_last=True)
     # Each element is compared with all the others at once, and its place is how many come before it.
     held = Elements(array, scope)
-    rivals = Slots(held.lengths.gather(held.rows).cast(pl.Int64) - 1)
-    Limits().check("rows", int(rivals.lengths.sum()))
+    rivals = Slots(within_memory(held.lengths.gather(held.rows).cast(pl.Int64) - 1, "pairs to compare"))
     rows, own = held.rows.gather(rivals.rows), held.positions.gather(rivals.rows)
     others = held.at(rows, rivals.positions + (rivals.positions >= own).cast(pl.Int32))
     order = scope.apply(comparator, rows, others, held.values.gather(rivals.rows))

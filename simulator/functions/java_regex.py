@@ -14,8 +14,8 @@ from simulator.errors import NotSimulated, SparkRuntimeException
 
 _TOKEN = re.compile(
     r"""\\Q(?P<quoted>.*?)(?:\\E|\Z) | \\[pP](?:\{[^}]*\}|.) | \\k<\w+> | \\0[0-3]?[0-7]{1,2} | \\x\{\w+\}
-    | \\u[0-9a-fA-F]{4} | \\x[0-9a-fA-F]{2} | \\c. | \\. | \(\?<(?=[a-zA-Z]) | \(\?[a-zA-Z]*(?:-[a-zA-Z]+)?[:)]
-    | \[\^?\]? | && | \{\d+(?:,\d*)?\} | .""",
+    | \\u[0-9a-fA-F]{4} | \\x[0-9a-fA-F]{2} | \\c. | \\.
+    | \(\?<(?=[a-zA-Z]) | \(\?[a-zA-Z]*(?:-[a-zA-Z]+)?[:)] | \[\^?\]? | && | \{\d+(?:,\d*)?\} | .""",
     re.VERBOSE | re.DOTALL,
 )
 _SETS = {

@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
+from types import GenericAlias
 from typing import Any
 
 import polars as pl
-from msgspec import Struct
+from msgspec import Struct, defstruct
+from msgspec.json import Decoder
 
 from simulator.errors import NotSimulated
 from simulator.functions.datetime_patterns import SECOND, format_timestamps, parse_timestamps
@@ -127,9 +129,24 @@ def decoded_by_polars(texts: pl.Series) -> pl.Series | None:
         return None
     try:
         decoded = texts.str.json_decode(infer_schema_length=None)
-    except pl.exceptions.PolarsError:
+        # Where a field's values disagree polars converts them, true to 1, and Spark does not.
+        validator = Decoder(_exactly(decoded.dtype))
+        for start in range(0, len(texts), 100_000):
+            validator.decode_lines(texts.slice(start, 100_000).str.join("\n").item())
+    except pl.exceptions.PolarsError, ValueError:
         return None
     return decoded if len(decoded) == len(texts) else None
+
+
+def _exactly(dtype: Any) -> Any:
+    """The Python type that only JSON of this polars type has."""
+    if isinstance(dtype, pl.Struct):
+        fields = [(f"field{i}", _exactly(field.dtype), None) for i, field in enumerate(dtype.fields)]
+        keys = {f"field{i}": field.name for i, field in enumerate(dtype.fields)}
+        return defstruct("Object", fields, rename=keys, gc=False) | None
+    if isinstance(dtype, pl.List):
+        return GenericAlias(list, _exactly(dtype.inner)) | None
+    return None if dtype == pl.Null else dtype.to_python() | None
 
 
 def _conformed(values: pl.Series, data_type: t.DataType, options: JsonOptions) -> pl.Series | None:
@@ -174,8 +191,9 @@ def _read_times(texts: pl.Series, data_type: t.DataType, options: JsonOptions) -
 
 
 def _pattern(data_type: t.DataType, options: JsonOptions) -> str | None:
-    patterns = {t.DATE: options.dateFormat, t.TIMESTAMP: options.timestampFormat}
-    return patterns.get(data_type, options.timestampNTZFormat)
+    if data_type == t.DATE:
+        return options.dateFormat
+    return options.timestampFormat if data_type == t.TIMESTAMP else options.timestampNTZFormat
 
 
 def _converted(values: list[Any], data_type: t.DataType, options: JsonOptions) -> tuple[pl.Series, pl.Series]:
@@ -248,7 +266,7 @@ def json_text(values: pl.Series, data_type: t.DataType, options: JsonOptions) ->
 
     match data_type:
         case t.StructType():
-            write = (lambda *field: json_text(*field, options)) if options.ignoreNullFields else inner
+            write = partial(json_text, options=options) if options.ignoreNullFields else inner
             pairs = zip(values.struct.unnest(), data_type, strict=True)
             members = [f"{compact(field.name)}:" + write(column, field.dataType) for column, field in pairs]
             joined = pl.concat_str(members or [pl.lit("")], separator=",", ignore_nulls=True)

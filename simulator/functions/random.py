@@ -1,6 +1,7 @@
 """Functions whose value depends on where a row is. They change if the partitions or the rows' order do."""
 
 from random import Random
+from typing import Any
 
 import polars as pl
 
@@ -32,7 +33,7 @@ def _seed(call: Call) -> int:
     return call.detail
 
 
-_PER_ROW = {"deterministic": False, "null": False, "null_intolerant": False}
+_PER_ROW: dict[str, Any] = {"deterministic": False, "null": False, "null_intolerant": False}
 _SEEDED = {**_PER_ROW, "prepare": _with_seed, "shown": lambda call: f"{call.name}({call.detail})"}
 
 

@@ -9,14 +9,15 @@ import polars as pl
 
 from simulator.errors import ArrayIndexOutOfBoundsException, NotSimulated, SparkRuntimeException
 from simulator.functions.coercion import unify
+from simulator.functions.elements import within_memory
 from simulator.functions.parameters import ANY, Constant, one_of
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument
-from simulator.functions.scope import Scope
+from simulator.functions.scope import Scope, stretch
 from simulator.plan.expressions import Call, Expression, Literal
 from simulator.plan.types import BINARY, BOOLEAN, INT, STRING, ArrayType, BinaryType, StringType
 
-# An argument that arrives as a `pl.Expr`. Its default is a Python value, of which the registry makes a literal.
+# Arrives as a `pl.Expr`. Its default is a Python value, of which the registry makes a literal.
 type Defaulted = Any
 
 TEXT_OR_BYTES = one_of(STRING, BinaryType)
@@ -258,35 +259,42 @@ def find_in_set(item: pl.Expr, items: pl.Expr) -> pl.Expr:
     return pl.when(item.str.contains(",", literal=True)).then(0).otherwise(commas)
 
 
-@spark_function(STRING, INT)
-def repeat(text: pl.Expr, times: pl.Expr) -> pl.Expr:
+def _lengths(lengths: pl.Expr, scope: Scope) -> pl.Series:
+    return within_memory(scope.series(lengths.clip(0)), "characters", 4 * 10**9)
+
+
+@spark_function(STRING, Constant(INT))
+def repeat(text: pl.Expr, times: int, *, scope: Scope) -> pl.Series:
     """The text, this many times."""
-    return text.repeat_by(times.clip(0)).list.join("")
+    _lengths(text.str.len_bytes().cast(pl.Int64) * times, scope)
+    once, repeated = scope.series(text), scope.series(pl.lit(""))
+    for bit in f"{max(times, 0):b}":
+        repeated = repeated + repeated + once if bit == "1" else repeated + repeated
+    return repeated
 
 
 @spark_function(INT, returns=STRING)
-def space(count: pl.Expr) -> pl.Expr:
+def space(count: pl.Expr, *, scope: Scope) -> pl.Expr:
     """This many spaces."""
-    return repeat(pl.lit(" "), count)
+    return _padding(pl.lit(""), count, " ", scope)
 
 
-def _padding(text: pl.Expr, size: pl.Expr, pad: str) -> pl.Expr:
-    missing = (size - text.str.len_chars().cast(pl.Int32)).clip(0)
-    return pl.lit(pad).repeat_by(missing).list.join("").str.head(missing)
+def _padding(text: pl.Expr, size: pl.Expr, pad: str, scope: Scope) -> pl.Expr:
+    missing = _lengths(size - text.str.len_chars().cast(pl.Int64), scope)
+    enough = pad * ((missing.top_k(1).item() or 0) // max(len(pad), 1) + 1)
+    return pl.lit(stretch(pl.Series([enough]), scope.height)).str.head(pl.lit(missing))
 
 
 @spark_function(STRING, INT, Constant(STRING))
-def lpad(text: pl.Expr, size: pl.Expr, pad: str = " ") -> pl.Expr:
+def lpad(text: pl.Expr, size: pl.Expr, pad: str = " ", *, scope: Scope) -> pl.Expr:
     """Pads at the start, or cuts the end off, to exactly this length."""
-    padded = text.str.pad_start(size.clip(0), pad) if len(pad) == 1 else _padding(text, size, pad) + text
-    return padded.str.head(size.clip(0))
+    return _padding(text, size, pad, scope) + text.str.head(size.clip(0))
 
 
 @spark_function(STRING, INT, Constant(STRING))
-def rpad(text: pl.Expr, size: pl.Expr, pad: str = " ") -> pl.Expr:
+def rpad(text: pl.Expr, size: pl.Expr, pad: str = " ", *, scope: Scope) -> pl.Expr:
     """Pads at the end, or cuts the end off, to exactly this length."""
-    padded = text.str.pad_end(size.clip(0), pad) if len(pad) == 1 else text + _padding(text, size, pad)
-    return padded.str.head(size.clip(0))
+    return text.str.head(size.clip(0)) + _padding(text, size, pad, scope)
 
 
 def _pieces(text: pl.Expr, delimiter: pl.Expr) -> pl.Expr:
@@ -329,6 +337,7 @@ def index_of_zero(*_: object) -> Exception:
     STRING,
     STRING,
     INT,
+    null=True,
     shown="element_at(stringsplitsql({0}, {1}), {2}, Some(), false)",
     named="{name}({args})",
 )
@@ -358,71 +367,3 @@ def elt(index: pl.Expr, first: pl.Expr, *others: pl.Expr, scope: Scope) -> pl.Ex
         ),
     )
     return pl.coalesce(pl.when(index == i).then(text) for i, text in enumerate((first, *others), 1))
-
-
-@spark_function(
-    STRING,
-    STRING,
-    INT,
-    returns=INT,
-    shown=lambda call: f"levenshtein({optional_text(call, 2)})",
-)
-def levenshtein(
-    left: pl.Expr, right: pl.Expr, threshold: pl.Expr | None = None, *, scope: Scope
-) -> pl.Expr | pl.Series:
-    """The fewest edits that turn one string into the other, or -1 if that is above the threshold."""
-
-    def distance(source: str, target: str) -> int:
-        costs = list(range(len(target) + 1))
-        for row, have in enumerate(source, 1):
-            above, costs = costs, [row]
-            for i, want in enumerate(target):
-                costs.append(min(above[i] + (have != want), above[i + 1] + 1, costs[i] + 1))
-        return costs[-1]
-
-    edits = scope.per_value(distance, left, right)
-    return edits if threshold is None else pl.when(threshold < edits).then(-1).otherwise(edits)
-
-
-@spark_function(STRING)
-def soundex(text: pl.Expr, *, scope: Scope) -> pl.Series:
-    """A letter and three digits that are alike for names that sound alike."""
-    sounds = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "01230127022455012623017202", strict=True))
-
-    def code(name: str) -> str:
-        letters = [letter.upper() if letter.isascii() else "" for letter in name]
-        if not letters or letters[0] not in sounds:
-            return name
-        heard = [sounds[letters[0]], *(s for letter in letters[1:] if (s := sounds.get(letter, "0")) != "7")]
-        digits = "".join(sound for sound, _ in itertools.groupby(heard))[1:].replace("0", "")
-        return (letters[0] + digits + "000")[:4]
-
-    return scope.per_value(code, text)
-
-
-def _with_other(call: Call) -> Expression:
-    return call.copy(args=(*call.args, Literal(None, STRING))) if len(call.args) == 4 else call
-
-
-@spark_function(
-    STRING, Constant(STRING, required=True), prepare=_with_other, null_intolerant=False, null=True
-)
-def mask(
-    text: pl.Expr,
-    upper: str | None = "X",
-    lower: str | None = "x",
-    digit: str | None = "n",
-    other: str | None = None,
-) -> pl.Expr:
-    """Hides capitals, small letters, digits and other characters. Null leaves a kind as it is."""
-    kinds = {r"\p{Lu}": upper, r"\p{Ll}": lower, r"\p{Nd}": digit, r"[^\p{Lu}\p{Ll}\p{Nd}]": other}
-    masks = [
-        pl.when(pl.element().str.contains(kind)).then(pl.lit(sign)) for kind, sign in kinds.items() if sign
-    ]
-    return text.str.split("").list.eval(pl.coalesce(*masks, pl.element())).list.join("")
-
-
-@spark_function(STRING, null=True)
-def quote(text: pl.Expr) -> pl.Expr:
-    """The text as a SQL literal."""
-    return "'" + text.str.replace_all("'", "\\'", literal=True) + "'"

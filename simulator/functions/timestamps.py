@@ -15,9 +15,10 @@ from simulator.functions.dates import (
     zoned,
 )
 from simulator.functions.datetime_patterns import DAY, HOUR, MINUTE, SECOND, date_of
-from simulator.functions.parameters import ANY, INTEGRAL, NUMERIC, Constant
-from simulator.functions.registry import spark_function
-from simulator.functions.resolve import call_of, coerce_argument
+from simulator.functions.literals import literal
+from simulator.functions.parameters import ANY, INTEGRAL, NUMERIC, STRUCT, Constant
+from simulator.functions.registry import spark_function, spark_rewrite
+from simulator.functions.resolve import call_of, coerce_argument, extract_value
 from simulator.functions.scope import Scope
 from simulator.functions.strings import Defaulted
 from simulator.functions.time_zones import to_local, to_utc
@@ -178,13 +179,13 @@ def make_dt_interval(
     days: Defaulted = 0, hours: Defaulted = 0, minutes: Defaulted = 0, seconds: Defaulted = _NO_SECONDS
 ) -> pl.Expr:
     """An interval of days and time."""
-    return days.cast(pl.Int64) * DAY + _microseconds(hours, minutes, seconds)
+    return _microseconds(days.cast(pl.Int64) * 24 + hours, minutes, seconds)
 
 
 @spark_function(INT, returns=t.YEAR_MONTH)
 def make_ym_interval(years: Defaulted = 0, months: Defaulted = 0) -> pl.Expr:
     """An interval of years and months."""
-    return years * 12 + months
+    return pl.Expr.add(years * 12, months)
 
 
 @spark_function(INT, INT, INT, INT, INT, INT, _SECONDS, returns=t.CALENDAR_INTERVAL, null=null_unless_ansi)
@@ -227,3 +228,10 @@ def convert_timezone(source: str, target: str, timestamp: pl.Expr | None = None)
     """What a clock in the target zone shows when one in the source zone shows this."""
     assert timestamp is not None
     return to_local(to_utc(timestamp, source), target)
+
+
+@spark_rewrite(STRUCT)
+def window_time(window: Expression, *, call: Call) -> Expression:
+    """The last microsecond of a time window."""
+    end = extract_value(window, literal("end"), call.settings)
+    return call_of("timestampadd", call, "MICROSECOND", -1, end)

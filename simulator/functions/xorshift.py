@@ -54,7 +54,7 @@ class XORShiftRandom:
 
     def next_bits(self, bits: int) -> int:
         self.state = _step(self.state)
-        return self.state % (1 << bits)
+        return int(self.state % (1 << bits))
 
     def next_int(self, bound: int) -> int:
         draw = self.next_bits(31)
@@ -129,7 +129,9 @@ def _strict_log(values: pl.Series) -> pl.Series:
     s = f / (2 + f)
     z = s * s
     w = z * z
-    odd = z * (0.6666666666666735 + w * (0.2857142874366239 + w * (0.1818357216161805 + w * 0.14798198605116586)))
+    odd = z * (
+        0.6666666666666735 + w * (0.2857142874366239 + w * (0.1818357216161805 + w * 0.14798198605116586))
+    )
     series = odd + w * (0.3999999999940942 + w * (0.22222198432149784 + w * 0.15313837699209373))
     half_square, low = 0.5 * f * f, power * 1.9082149292705877e-10
     far = half_square - (s * (half_square + series) + low)
