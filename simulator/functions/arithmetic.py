@@ -119,7 +119,7 @@ _ARITHMETIC = {
     "shown": INFIX,
     "on_series": True,
 }
-_DIVISION = _ARITHMETIC | {"null": True}
+_DIVISION = _ARITHMETIC | {"null": True, "right_first": True}
 
 
 @spark_function(name="+", **_ARITHMETIC)
@@ -290,17 +290,3 @@ def try_divide(left: Expression, right: Expression, *, call: Call) -> Expression
 def try_mod(left: Expression, right: Expression, *, call: Call) -> Expression:
     """`%`, with null for a zero divisor."""
     return _attempt("%", call)
-
-
-@spark_function(returns=t.LONG, shown="UnscaledValue({0})", on_series=True)
-def unscaledvalue(value: pl.Series) -> pl.Series:
-    return decimals.unscaled(value)
-
-
-@spark_function(
-    null=lambda call: call.args[0].nullable or not call.settings.ansi,
-    shown=lambda call: f"MakeDecimal({call.args[0]},{call.data_type.precision},{call.data_type.scale})",
-    on_series=True,
-)
-def makedecimal(digits: pl.Series, *, scope: Scope) -> pl.Series:
-    return decimals.from_unscaled(digits, decimals.as_decimal(scope.result_type))

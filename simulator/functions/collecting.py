@@ -65,17 +65,11 @@ def _hash_codes(values: pl.Series, data_type: t.DataType) -> pl.Series:
     if values.dtype.is_nested() or isinstance(data_type, t.DecimalType | t.BinaryType | t.NullType):
         return pl.zeros(len(values), pl.UInt32, eager=True)
     number = values.to_physical()
-    small, wide = number.cast(pl.Int32, strict=False), number.cast(pl.Int64, strict=False)
-    if number.dtype.is_float():  # Scala hashes a whole double as the integer, and a short one as the float.
-        single = number.cast(pl.Float32)
-        bits = (
-            single.reinterpret(dtype=pl.UInt32)
-            .cast(pl.Int64)
-            .zip_with(single == number, number.cast(pl.Float64).reinterpret(dtype=pl.Int64))
-        )
-        wide = wide.zip_with((wide == number).fill_null(False), bits)
+    if number.dtype.is_float():
+        number = number.reinterpret(dtype=pl.Int64 if data_type == t.DOUBLE else pl.Int32)
+    wide = number.cast(pl.Int64)
     folded = (wide ^ (wide // (1 << 32))).cast(pl.UInt32, wrap_numerical=True)
-    return small.reinterpret(signed=False).zip_with((small == number).fill_null(False), folded)
+    return number.cast(pl.Int32, strict=False).reinterpret(signed=False).fill_null(folded)
 
 
 @spark_function(

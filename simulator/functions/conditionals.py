@@ -207,7 +207,7 @@ def raise_error(message: pl.Series, *, scope: Scope) -> pl.Series:
 
 
 def _with_message(call: Call) -> Call:
-    return call.copy(args=(*call.args, Literal(f"'{call.args[0]}' is not true!", t.STRING))[:2])
+    return call.copy(args=(*call.args, Literal(f"'{call.args[0].sql}' is not true!", t.STRING))[:2])
 
 
 @spark_rewrite(Accepts((t.BooleanType,), t.BOOLEAN), ANY, prepare=_with_message)

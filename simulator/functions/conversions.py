@@ -170,11 +170,8 @@ def _interval(values: pl.Series, source: t.DataType, target: t.DataType, scope: 
     amount, second = values.to_physical(), MICROS_PER_UNIT[-1]
     if isinstance(source, t.AnsiIntervalType):
         if isinstance(target, t.AnsiIntervalType):
-            return (
-                amount
-                if unit(target) == second
-                else amount - numbers.truncated_remainder(amount, unit(target))
-            )
+            step = pl.Series([1 if unit(target) == second else unit(target)])
+            return amount - numbers.truncated_remainder(amount, step)
         if isinstance(target, t.DecimalType) and unit(source) == second:
             return decimals.rescale(amount, _SECONDS.scale, target, scope)
         return _number(

@@ -110,7 +110,7 @@ class Evaluator:
         """Spark skips some arguments for some rows. That shows only if they fail, or draw random numbers."""
         arguments: list[pl.Series] = []
         failures: list[Failure] = []
-        for arg in call.args:
+        for arg in reversed(call.args) if call.function.right_first else call.args:
             if not arg.deterministic and call.function.reaches and arguments:
                 reached = call.function.reaches(arguments, len(call.args))
                 values, failed = self.outcome(arg) if reached is None else self._only_where(reached, arg)
@@ -120,7 +120,7 @@ class Evaluator:
                     failed = [failure.within(reached) for failure in failed]
             arguments.append(values)
             failures += failed
-        return arguments, failures
+        return arguments[::-1] if call.function.right_first else arguments, failures
 
     def _only_where(self, reached: pl.Series, expression: Expression) -> Outcome:
         reached = stretch(is_true(reached), self.frame.height)

@@ -61,6 +61,8 @@ def _item_can_be_null(call: Call) -> bool:
     if isinstance(container, Call) and container.name == "array" and isinstance(key, Literal):
         if key.value in range(len(container.args)):
             return container.args[int(key.value)].nullable
+    if key.foldable:
+        return True
     return not call.settings.ansi or container.nullable or key.nullable or container.data_type.containsNull
 
 

@@ -1,4 +1,4 @@
-"""Rounding, and the functions of a scientific calculator. The last digit of the latter can differ from the JVM's."""
+"""Rounding, and the functions of a calculator. Powers and trigonometry can differ from Spark in the last digit."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from simulator.functions import decimals, numbers
+from simulator.functions import decimals, numbers, strict_math
 from simulator.functions.casts import cast
 from simulator.functions.evaluate import fold
 from simulator.functions.nested import keep_where
@@ -175,14 +175,7 @@ def _above(value: pl.Series, bound: float) -> pl.Series:
 
 
 def _natural_log(value: pl.Series) -> pl.Series:
-    return _above(value, 0).log()
-
-
-def _log10(value: pl.Series) -> pl.Series:
-    """Polars divides two logarithms, which makes that of 1000 a little less than 3."""
-    result = _above(value, 0).log10()
-    whole = result.round()
-    return whole.zip_with(10.0**whole == value, result)
+    return strict_math.log(_above(value, 0))
 
 
 def _reciprocal(value: pl.Series) -> pl.Series:
@@ -191,9 +184,9 @@ def _reciprocal(value: pl.Series) -> pl.Series:
 
 _define("sqrt", "The square root; NaN for a negative number.", pl.Series.sqrt)
 _define("cbrt", "The cube root.", pl.Series.cbrt)
-_define("exp", "e to this power.", pl.Series.exp)
+_define("exp", "e to this power.", strict_math.exp)
 _define("ln", "The natural logarithm; null unless the value is positive.", _natural_log, "ln")
-_define("log10", "The logarithm to base 10.", _log10)
+_define("log10", "The logarithm to base 10.", lambda x: strict_math.log10(_above(x, 0)))
 _define("log2", "The logarithm to base 2.", lambda x: numbers.divide(_natural_log(x), math.log(2)))
 _define("log1p", "The natural logarithm of one more than the value.", lambda x: _above(x, -1).log1p())
 _define("sin", "The sine of an angle in radians.", pl.Series.sin)

@@ -28,11 +28,22 @@ def _comparable(call: Call) -> Call:
             call = cast_each(call, other, other)
         elif BOOLEAN in types and isinstance(other, t.NumericType) and call.name in ("=", "<=>"):
             call = cast_each(call, other, other)
-    left, right = types_of(call)
-    if isinstance(left, t.StructType) and isinstance(right, t.StructType) and left.names != right.names:
-        if [field.dataType for field in left] == [field.dataType for field in right]:  # Names do not matter.
-            call = cast_each(call, left.toNullable(), left.toNullable())
-    return check_orderable(same_type(integers_as_decimals(call)))
+    return check_orderable(same_type(integers_as_decimals(_with_same_names(call))))
+
+
+def _with_same_names(call: Call) -> Call:
+    """Structs compare by position, so the first lends the names of its fields to the others."""
+    first = call.args[0].data_type
+
+    def renamed(other: t.DataType) -> t.DataType:
+        if isinstance(first, t.StructType) and isinstance(other, t.StructType) and len(first) == len(other):
+            fields = zip(first.names, other, strict=True)
+            return t.StructType(
+                [t.StructField(name, field.dataType, field.nullable) for name, field in fields]
+            )
+        return other
+
+    return cast_each(call, *map(renamed, types_of(call))) if isinstance(first, t.StructType) else call
 
 
 def _ordered(call: Call) -> Call:
@@ -191,7 +202,10 @@ _MEMBERSHIP = {"returns": BOOLEAN, "named": _in_sql, "null_intolerant": False, "
 
 @spark_function(name="inset", shown=_inset_text, **_MEMBERSHIP)
 @spark_function(
-    prepare=lambda call: check_orderable(unify(call)), shown=_in_text, reaches=_not_found_yet, **_MEMBERSHIP
+    prepare=lambda call: check_orderable(unify(_with_same_names(call))),
+    shown=_in_text,
+    reaches=_not_found_yet,
+    **_MEMBERSHIP,
 )
 def in_(value: pl.Series, *candidates: pl.Series) -> pl.Series:
     """Null, and not false, if nothing matches and a candidate is null."""

@@ -45,6 +45,7 @@ FAMILIES = [
     "bitwise",
     "formatting",
     "encodings",
+    "similarity",
 ]
 _CO_VARARGS = 4
 
@@ -77,6 +78,7 @@ class Function(Struct, frozen=True, eq=False):
     reaches: Callable[[Sequence[pl.Series], int], pl.Series | None] | None = None
     # For a higher-order function: the type of each variable of its lambda, and whether it can be null.
     lambda_types: Callable[[Sequence[Expression]], Sequence[tuple[DataType, bool]]] | None = None
+    right_first: bool = False  # A division skips its dividend where the divisor is null.
     is_rewrite: bool = False  # See `spark_rewrite`.
 
     @property

@@ -10,7 +10,6 @@ from typing import Any
 
 import polars as pl
 
-from simulator.errors import ArithmeticException
 from simulator.functions import numbers
 from simulator.functions.aggregates import AGGREGATE
 from simulator.functions.aggregation import Aggregate, Reduce
@@ -180,10 +179,4 @@ class Correlation(Covariance):
 
     def result(self, *buffer: pl.Series) -> pl.Series:
         ck, xx, yy = buffer[3:]
-        spread = keep_where((xx * yy).sqrt(), n > 1)
-        if self.call.settings.ansi and (spread == 0).any():
-            message = (
-                f"{self.call.sql} divides by zero, because one of its columns has only one distinct value."
-            )
-            raise ArithmeticException("DIVIDE_BY_ZERO", message, sqlstate="22012")
-        return _ratio(ck, spread)
+        return _ratio(ck, (xx * yy).sqrt())

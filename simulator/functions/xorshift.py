@@ -11,6 +11,7 @@ from operator import xor
 
 import polars as pl
 
+from simulator.functions import strict_math
 from simulator.functions.hashing import Word, murmur3
 from simulator.plan.rows import PARTITION, ROW_IN_PARTITION
 
@@ -120,25 +121,6 @@ def uniform(frame: pl.DataFrame, seed: int) -> pl.Series:
     )
 
 
-def _strict_log(values: pl.Series) -> pl.Series:
-    """Java's StrictMath.log, for values in (0, 1). The machine's own can differ in the last digit."""
-    bits = values.reinterpret(dtype=pl.Int64)
-    high = bits // (1 << 32) % (1 << 20)
-    power = bits // (1 << 52) - 1023 + (high >= 0x6A09C).cast(pl.Int64)
-    f = (bits - power * (1 << 52)).reinterpret(dtype=pl.Float64) - 1  # value = 2^power * (1 + f)
-    s = f / (2 + f)
-    z = s * s
-    w = z * z
-    odd = z * (
-        0.6666666666666735 + w * (0.2857142874366239 + w * (0.1818357216161805 + w * 0.14798198605116586))
-    )
-    series = odd + w * (0.3999999999940942 + w * (0.22222198432149784 + w * 0.15313837699209373))
-    half_square, low = 0.5 * f * f, power * 1.9082149292705877e-10
-    far = half_square - (s * (half_square + series) + low)
-    correction = far.zip_with(high.is_between(0x6147A, 0x6B851), s * (f - series) - low)
-    return power * 0.6931471803691238 - (correction - f)
-
-
 def gaussian(frame: pl.DataFrame, seed: int) -> pl.Series:
     """randn(seed) for every row, by Java's polar method: each point inside the unit circle gives two."""
     x, y, square = pl.col("x"), pl.col("y"), pl.col("x") * pl.col("x") + pl.col("y") * pl.col("y")
@@ -147,7 +129,7 @@ def gaussian(frame: pl.DataFrame, seed: int) -> pl.Series:
         points = pl.DataFrame({"x": numbers.gather_every(2), "y": numbers.gather_every(2, 1)}) * 2 - 1
         inside = points.filter(square < 1, square > 0)
         squares = inside.select(square).to_series()
-        factor = (-2 * _strict_log(squares) / squares).sqrt()
+        factor = (-2 * strict_math.log(squares) / squares).sqrt()
         return inside.select(pl.concat_arr(x * factor, y * factor).explode()).to_series().head(count)
 
     def draw(partitions: list[int], counts: list[int]) -> list[pl.Series]:
