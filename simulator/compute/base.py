@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, ClassVar
 
 from simulator.cluster.storage_level import StorageLevel
@@ -21,9 +22,7 @@ if TYPE_CHECKING:
 class Compute(ABC):
     default_catalog: str  # Where a short table name is looked up.
     default_format: str  # Of a table that names none.
-    remote: ClassVar[
-        bool
-    ]  # Spark Connect: the script is a client, and its functions are shipped anew each time.
+    remote: ClassVar[bool]  # Spark Connect: the script is a client, and ships its functions anew each time.
 
     def __init__(self, app: Application, cluster: Cluster) -> None:
         self.app, self.cluster = app, cluster
@@ -65,6 +64,10 @@ class Compute(ABC):
     @abstractmethod
     def execution_of(self, dataset: Dataset) -> QueryExecution: ...
 
+    @abstractmethod
+    def running_query(self, session: Session) -> AbstractContextManager[None]:
+        """Around each query: whether it may start, and how its errors reach the script."""
+
     # Caching
 
     @abstractmethod
@@ -86,6 +89,10 @@ class Compute(ABC):
         """The analyzed plan, reading whatever is stored for it."""
 
     @abstractmethod
+    def note_reads(self, with_cached_data: LogicalPlan) -> None:
+        """Tell the trace of the reads that no task reports, and of stale ones."""
+
+    @abstractmethod
     def near_misses(self, analyzed: LogicalPlan, with_cached_data: LogicalPlan) -> list[NearMiss]:
         """The stores that this query could be expected to read, and does not."""
 
@@ -104,5 +111,5 @@ class Compute(ABC):
     @abstractmethod
     def stop(self, session: Session) -> None: ...
 
-    @abstractmethod
-    def storage(self) -> list[StorageEntry]: ...
+    def storage(self) -> list[StorageEntry]:
+        return self.cluster.storage()

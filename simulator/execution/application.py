@@ -13,7 +13,9 @@ from simulator.compute.classic import Classic
 from simulator.compute.serverless import Serverless
 from simulator.execution.lineage import Lineage
 from simulator.execution.session import Session
+from simulator.functions.xorshift import restart_seeds
 from simulator.options import Mode, Options
+from simulator.pipelines.stores import StoredTables
 from simulator.plan.expressions import restart_expr_ids
 from simulator.plan.physical.base import restart_plan_ids
 from simulator.trace.model import StorageEntry
@@ -29,10 +31,12 @@ class Application:
     def __init__(self, mode: Mode, options: Options, recorder: Recorder, scratch: Path) -> None:
         restart_expr_ids()
         restart_plan_ids()
+        restart_seeds()
         self.mode, self.options, self.recorder = mode, options, recorder
         self.clock = Clock()
         self.files = FileStore(scratch, options)
         self.lineage = Lineage(recorder)
+        self.stored_tables = StoredTables(self)
         self.query_ids = itertools.count()
         self.computes: list[Compute] = []
         self.session = self.session_on_new_compute()
@@ -48,4 +52,4 @@ class Application:
         return Session(self, self.computes[-1])
 
     def storage(self) -> list[StorageEntry]:
-        return [entry for compute in self.computes for entry in compute.storage()]
+        return [e for compute in self.computes for e in compute.storage()] + self.stored_tables.entries()

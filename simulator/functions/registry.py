@@ -43,6 +43,7 @@ FAMILIES = [
     "cardinality",
     "intervals",
     "bitwise",
+    "internal",
     "formatting",
     "encodings",
     "similarity",

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from typing import Literal as OneOf
 
-from simulator.plan.expressions import Attribute, Call, Expression, SortOrder
+from simulator.plan.expressions import Attribute, Call, Expression, SortOrder, references_of
 from simulator.plan.tree import Canonical
 from simulator.plan.types import BooleanType, DataType
 
@@ -224,6 +224,13 @@ class Subquery(Expression, frozen=True):
     expr_id: int
     values: tuple[Expression, ...] = ()  # The left side of IN.
     outer: tuple[Expression, ...] = ()
+    conditions: tuple[Expression, ...] = ()  # Once the optimizer has pulled them out of `plan`.
+
+    @cached_property
+    def references(self) -> frozenset[int]:
+        return references_of((*self.values, *self.outer)) | (
+            references_of(self.conditions) - self.plan.output_ids
+        )
 
     @property
     def data_type(self) -> DataType:
@@ -239,7 +246,7 @@ class Subquery(Expression, frozen=True):
         return Canonical.of(Subquery, self.kind, self.plan.canonical, *map(of, self.children))
 
     def __str__(self) -> str:
-        outer = f"#{self.expr_id} [{' && '.join(map(str, self.outer))}]"
+        outer = f"#{self.expr_id} [{' && '.join(map(str, self.outer + self.conditions))}]"
         if self.kind == "in":
             return f"{', '.join(map(str, self.values))} IN (list{outer})"
         return ("scalar-subquery" if self.kind == "scalar" else "exists") + outer

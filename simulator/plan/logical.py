@@ -14,12 +14,27 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 type JoinType = OneOf[
-    "Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti", "ExistenceJoin"
-]
-type JoinHint = OneOf["broadcast", "merge", "shuffle_hash", "shuffle_replicate_nl"]
+    "Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti", "ExistenceJoin",
+    "LeftSingle",  # A left join that fails on a second match: what a scalar subquery becomes.
+]  # fmt: skip
+type JoinHint = OneOf["broadcast", "merge", "shuffle_hash", "shuffle_replicate_nl", "no_broadcast_hash"]
 
 
 class LogicalPlan(QueryPlan["LogicalPlan"], frozen=True):
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        """The classes of all its nodes, so that a rule can pass over a subtree where it cannot match."""
+        return frozenset([type(self)]).union(*[child.kinds for child in self.children])
+
+    @cached_property
+    def size(self) -> int:
+        """Its nodes, counting a shared subtree each time that it appears, as Spark would hold them."""
+        return 1 + sum([child.size for child in self.children])
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max([child.depth for child in self.children], default=0)
+
     @cached_property
     def subqueries(self) -> list[Subquery]:
         return [found for expression in self.expressions for found in expression.collect(Subquery)]
@@ -84,7 +99,7 @@ def join_output(
         return (*left, exists) if exists else tuple(left)
     if how in ("RightOuter", "FullOuter"):
         left = [column.with_nullable(True) for column in left]
-    if how in ("LeftOuter", "FullOuter"):
+    if how in ("LeftOuter", "FullOuter", "LeftSingle"):
         right = [column.with_nullable(True) for column in right]
     return (*left, *right)
 
@@ -225,15 +240,16 @@ class Generate(UnaryNode, frozen=True):
     outer: bool
     generated: tuple[Attribute, ...]
     child: LogicalPlan
-    unrequired: tuple[int, ...] = ()  # Positions of the child's columns that only the generator needs.
+    unrequired: tuple[Attribute, ...] = ()  # The child's columns that only the generator needs.
 
     @cached_property
     def output(self) -> tuple[Attribute, ...]:
-        kept = [column for i, column in enumerate(self.child.output) if i not in self.unrequired]
-        return (*kept, *self.generated)
+        dropped = {column.expr_id for column in self.unrequired}
+        return (*(column for column in self.child.output if column.expr_id not in dropped), *self.generated)
 
     def arguments(self) -> Sequence[object]:
-        return [self.generator, self.unrequired, self.outer, self.generated]
+        dropped = tuple(i for i, column in enumerate(self.child.output) if column in self.unrequired)
+        return [self.generator, dropped, self.outer, self.generated]
 
 
 class Expand(UnaryNode, frozen=True):

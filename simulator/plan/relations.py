@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from msgspec import Struct
 
-from simulator.plan.expressions import Attribute, SortOrder, by_position
-from simulator.plan.logical import Relation
+from simulator.plan.expressions import Attribute, Expression, SortOrder, by_position
+from simulator.plan.logical import LogicalPlan, Relation
 from simulator.plan.query_plan import QueryPlan
+from simulator.plan.tree import Boxed
+from simulator.plan.types import polars_type
 
 if TYPE_CHECKING:
     from simulator.catalog.relation import FileRelation
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from simulator.compute.cache_manager import CachedRDDBuilder
     from simulator.compute.snapshots import Snapshot
     from simulator.plan.partitioning import Partitioning
+    from simulator.plan.physical.base import SparkPlan
 
 
 class Range(Relation, frozen=True):
@@ -25,8 +28,8 @@ class Range(Relation, frozen=True):
     num_slices: int | None  # None leaves it to the number of cores.
 
     @property
-    def values(self) -> range:
-        return range(self.start, self.end, self.step)
+    def count(self) -> int:
+        return max(-((self.start - self.end) // self.step), 0)
 
     def arguments(self) -> Sequence[object]:
         splits = "" if self.num_slices is None else f", splits=Some({self.num_slices})"
@@ -68,6 +71,7 @@ class LogicalRDD(Relation, frozen=True):
     partitioning: Partitioning | None = None
     ordering: tuple[SortOrder, ...] = ()
     size_in_bytes: int | None = None
+    constraints: tuple[Expression, ...] = ()  # What was known of a checkpoint's rows.
 
     def new_instance(self) -> LogicalRDD:
         output = tuple(column.new_instance() for column in self.output)
@@ -111,6 +115,40 @@ class SnapshotRelation(Relation, frozen=True):
 
     def arguments(self) -> Sequence[object]:
         return [self.snapshot.id, self.output]
+
+
+class LogicalQueryStage(Relation, frozen=True):
+    """While AQE plans again: a part of the query that has started to run, and so cannot change."""
+
+    replaced: Boxed[LogicalPlan]
+    physical: SparkPlan
+
+    def arguments(self) -> Sequence[object]:
+        return [self.replaced.value, self.physical]
+
+
+class EmptyRelation(Relation, frozen=True):
+    """A part of the query that AQE has found to give no rows."""
+
+    replaced: Boxed[LogicalPlan]
+
+    def arguments(self) -> Sequence[object]:
+        return [self.replaced.value]
+
+
+def all_nodes(plan: LogicalPlan) -> list[LogicalPlan]:
+    """Those in its subqueries too."""
+    nodes = list(plan.walk())
+    return nodes + [inner for node in nodes for query in node.subqueries for inner in all_nodes(query.plan)]
+
+
+def relations_in(plan: LogicalPlan) -> list[FileRelation]:
+    return [node.relation for node in all_nodes(plan) if isinstance(node, LogicalRelation)]
+
+
+def no_rows_of(plan: LogicalPlan) -> LocalRelation:
+    schema = {f"_{i}": polars_type(column.data_type) for i, column in enumerate(plan.output)}
+    return LocalRelation(plan.output, LocalRows(pl.DataFrame(schema=schema)))
 
 
 def output_of(schema: Any) -> tuple[Attribute, ...]:

@@ -5,7 +5,7 @@ expression id (`Attribute.key`), and a hidden column says which partition each r
 be interleaved in the frame; only the order of rows within a partition means anything.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -33,8 +33,22 @@ def positional(frame: pl.DataFrame, output: Sequence[Attribute]) -> pl.DataFrame
 def bind(frame: pl.DataFrame, output: Sequence[Attribute]) -> pl.DataFrame:
     """The reverse: names the columns, taken in order, after this output."""
     values = [column for column in frame.get_columns() if column.name != PARTITION]
+    return assemble(frame[PARTITION], output, values)
+
+
+def assemble(
+    partition: pl.Series, output: Sequence[NamedExpression], values: Iterable[pl.Series]
+) -> pl.DataFrame:
     named = {c.key: column.alias(c.key) for c, column in zip(output, values, strict=True)}
-    return pl.DataFrame([frame[PARTITION], *named.values()])
+    return pl.DataFrame([partition, *named.values()])
+
+
+def partition_ids(rows: Mapping[int, int]) -> pl.Series:
+    """The hidden column, for partitions that follow each other and have this many rows each."""
+    ids = pl.Series(PARTITION, list(rows), pl.UInt32)
+    if 0 < len(rows) <= 32:
+        return pl.concat([ids.new_from_index(i, n) for i, n in enumerate(rows.values())], rechunk=True)
+    return ids.repeat_by(pl.Series(list(rows.values()), dtype=pl.UInt32)).explode().drop_nulls()
 
 
 def in_partition_order(frame: pl.DataFrame) -> pl.DataFrame:

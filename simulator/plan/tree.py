@@ -52,6 +52,12 @@ class Canonical:
         return known
 
 
+class Boxed[T](Struct, frozen=True, eq=False):
+    """Holds a node in a field without making it a child."""
+
+    value: T
+
+
 class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=True):
     """A node whose children are the fields of its own `family`, alone or in tuples."""
 

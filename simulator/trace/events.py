@@ -14,6 +14,10 @@ type StoreKind = Literal[
     "cache", "rdd cache", "local checkpoint", "checkpoint", "snapshot", "temporary table",
     "materialized view", "streaming table",
 ]  # fmt: skip
+type DropCause = Literal[
+    "unpersist", "clear cache", "view dropped", "table dropped", "write", "refresh", "replanned", "expired",
+    "session ended",
+]  # fmt: skip
 
 
 class BaseEvent(Struct, frozen=True, tag=True, kw_only=True, omit_defaults=True):
@@ -30,10 +34,7 @@ class StoreCreated(BaseEvent, frozen=True):
 
 class StoreDropped(BaseEvent, frozen=True):
     rdd: int
-    cause: Literal[
-        "unpersist", "clear cache", "view dropped", "table dropped", "write", "refresh", "replanned",
-        "expired", "session ended",
-    ]  # fmt: skip
+    cause: DropCause
     successor: int | None = None  # After a write or a refresh, the empty store that takes its place.
 
 

@@ -188,6 +188,7 @@ class Step(Struct):
     results: list[Result] = []
     reasons: list[Reason] = []
     notices: list[Notice] = []
+    frames_made: int = 0  # How many of `Run.frames` exist after the step.
     start_ms: float = 0
     end_ms: float = 0
 

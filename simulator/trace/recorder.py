@@ -30,6 +30,7 @@ class Recorder:
 
     def close_step(self) -> None:
         self.step.storage, self.step.end_ms = self.storage(), self.now_ms()
+        self.step.frames_made = len(self.run.frames)
 
     @contextmanager
     def action(self, name: str, frame: int | None = None) -> Iterator[None]:

@@ -1,0 +1,37 @@
+"""A checkpoint is a new DataFrame over an RDD. Nothing is matched: only that new DataFrame reads it."""
+
+from typing import TYPE_CHECKING
+
+from simulator.cluster.rdd import Flow, Scope
+from simulator.cluster.sizes import unsafe_rows
+from simulator.cluster.storage_level import StorageLevel
+from simulator.plan.expressions import by_position
+from simulator.plan.optimizer.constraints import constraints
+from simulator.plan.relations import LogicalRDD
+from simulator.plan.statistics import Estimator
+
+if TYPE_CHECKING:
+    from simulator.execution.dataset import Dataset
+
+
+def checkpoint(dataset: Dataset, *, eager: bool, local: bool, level: StorageLevel | None) -> Dataset:
+    execution, operation = dataset.execution(), "localCheckpoint" if local else "checkpoint"
+    session, plan = dataset.session, execution.executed_plan
+    with execution.running() as computed:
+        rdd = computed.map_partitions(Scope(operation), lambda frame, _: frame, Flow.ROW_FOR_ROW)
+        if local:
+            rdd.local_checkpoint(level or StorageLevel.MEMORY_AND_DISK_DESER, unsafe_rows(plan.output))
+        else:
+            rdd.checkpoint()
+        rdd.describe_store("local checkpoint" if local else "checkpoint", operation, dataset.id)
+        if eager:
+            rdd.do_checkpoint()
+
+    # What the planner knew of the rows is kept. An adaptive plan does not tell its partitioning, so that is lost.
+    size, facts = Estimator()(execution.optimized).size, tuple(constraints(execution.optimized).values())
+    relation = LogicalRDD(plan.output, rdd, plan.partitioning.alternatives[0], plan.ordering, size, facts)
+    renamed = by_position(plan.output, execution.output)
+    relation = relation.map_expressions(lambda expression: expression.substitute(renamed))
+    result = session.dataset(relation.copy(output=execution.output), operation)
+    session.recorder.run.frames[result.id].parents = [dataset.id]
+    return result

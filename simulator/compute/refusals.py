@@ -1,0 +1,178 @@
+"""What serverless refuses, and what to do instead. A run raises these, and `cachelab lint` reports the same ones."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from simulator import errors
+from simulator.errors import AnalysisException, PySparkException
+
+SETTABLE = {
+    "spark.sql.ansi.enabled": "true",
+    "spark.sql.session.timeZone": "Etc/UTC",
+    "spark.sql.shuffle.partitions": "auto",
+    "spark.sql.files.maxPartitionBytes": "134217728b",
+    "spark.sql.legacy.timeParserPolicy": "CORRECTED",
+    "spark.databricks.execution.timeout": "9000",
+}
+CACHE_ENVIRONMENT = 5  # The first environment version that can cache, and that has pipeline decorators.
+UNCACHEABLE_CHARACTERS = " ,;{}()=\n\t"
+
+
+class Refusal(Struct, frozen=True):
+    condition: str
+    message: str  # `{}` is what was refused.
+    fix: str
+    sqlstate: str | None = "0A000"
+    exception: Callable[..., PySparkException] = AnalysisException
+    modelled: bool = False  # Databricks does not document this error, or not all of it.
+
+    def error(self, subject: str = "") -> PySparkException:
+        return self.exception(
+            self.condition, self.message.format(subject), hint=self.fix, sqlstate=self.sqlstate
+        )
+
+
+def is_dbfs(path: str) -> bool:
+    return path.startswith(("dbfs:/", "/dbfs/", "/mnt/")) and not path.removeprefix("dbfs:").startswith(
+        "/Volumes/"
+    )
+
+
+_UNSUPPORTED = "NOT_SUPPORTED_WITH_SERVERLESS"
+_NO_JVM = "JVM_ATTRIBUTE_NOT_SUPPORTED"
+_AS_TABLE = 'df.write.mode("overwrite").saveAsTable("main.scratch.t"); df = spark.table("main.scratch.t")'
+_NO_RDDS = "Use DataFrames: spark.createDataFrame(rows) for parallelize, spark.read.text for textFile, F.broadcast(df) for broadcast, an aggregate for an accumulator."
+
+REFUSALS = {
+    "sparkContext": Refusal(
+        _NO_JVM,
+        "Serverless has no SparkContext: the script is a Spark Connect client.",
+        _NO_RDDS,
+        exception=errors.PySparkAttributeError,
+    ),
+    "jvm": Refusal(
+        _NO_JVM,
+        "`{}` reaches into the JVM, and a Spark Connect client has none.",
+        "Use the public DataFrame API, or dbutils.fs for files.",
+        exception=errors.PySparkAttributeError,
+    ),
+    "sql context": Refusal(
+        _NO_JVM,
+        "SQLContext needs a SparkContext, which serverless does not have.",
+        "Call the same method on `spark`, as in spark.sql(...).",
+        exception=errors.PySparkAttributeError,
+    ),
+    "rdd": Refusal(
+        "NOT_IMPLEMENTED",
+        "Serverless has no RDDs.",
+        "Use select for map, explode for flatMap, groupBy with collect_list for groupByKey, and applyInPandas for mapPartitions.",
+        exception=errors.PySparkNotImplementedError,
+    ),
+    "checkpoint": Refusal(
+        _UNSUPPORTED,
+        "checkpoint() is not supported on serverless.",
+        f"Use df = df.localCheckpoint(), or for a copy that survives a lost executor: {_AS_TABLE}",
+        modelled=True,
+    ),
+    "sql cache": Refusal(
+        _UNSUPPORTED,
+        "{} is not supported on serverless.",
+        "Call df.cache() on the DataFrame, or store the rows with CREATE OR REPLACE TEMP TABLE t AS SELECT ...",
+    ),
+    "global temp view": Refusal(
+        _UNSUPPORTED,
+        "GLOBAL TEMPORARY VIEW is not supported on serverless.",
+        'Use df.createOrReplaceTempView("name") within the session, or a table to share with another.',
+    ),
+    "conf": Refusal(
+        "CONFIG_NOT_AVAILABLE.WITHOUT_SUGGESTION",
+        "The configuration {} is not available on serverless.",
+        "Remove the line: serverless tunes itself. To choose a join, use a hint such as F.broadcast(df).",
+        "42K0I",
+    ),
+    "dbfs": Refusal(
+        "DBFS_DISABLED",
+        "{} is on the DBFS root or a mount, which serverless may not use.",
+        "Move it to a volume: /Volumes/<catalog>/<schema>/<volume>/...",
+        "56038",
+        errors.UnsupportedOperationException,
+        modelled=True,
+    ),
+    "hive variable": Refusal(
+        "CACHELAB_HIVE_VARIABLE",
+        "Serverless does not substitute Hive variables such as {}.",
+        'Use DECLARE VARIABLE, or spark.sql("... :name", args={"name": value}).',
+        modelled=True,
+    ),
+    "endless trigger": Refusal(
+        "INFINITE_STREAMING_TRIGGER_NOT_SUPPORTED",
+        "The trigger {} never ends, and serverless allows only AvailableNow and Once.",
+        "Add .trigger(availableNow=True), and run the job on a schedule.",
+    ),
+    "temporary checkpoint location": Refusal(
+        "TEMP_CHECKPOINT_LOCATION_NOT_SUPPORTED",
+        "A stream on serverless must be given its checkpoint folder.",
+        'Add .option("checkpointLocation", "/Volumes/<catalog>/<schema>/<volume>/<stream>").',
+        modelled=True,
+    ),
+    "cache without preview": Refusal(
+        _UNSUPPORTED,
+        "PERSIST TABLE is not supported on serverless while the caching preview is off.",
+        f"Remove the call, or keep the rows in a table: {_AS_TABLE}",
+        modelled=True,
+    ),
+    "cache on old environment": Refusal(
+        "CACHE_REQUIRES_NEWER_CLIENT_ON_SERVERLESS_GC",
+        "Caching needs environment version 5, or Databricks Connect 18.1.8 for Python or 18.1.5 for Scala.",
+        f"Choose environment version 5, or keep the rows in a table: {_AS_TABLE}",
+    ),
+    "uncacheable schema": Refusal(
+        "CACHELAB_UNCACHEABLE_SCHEMA",
+        "This DataFrame cannot be cached: {}.",
+        'Give each column a plain name of its own, as in F.sum("amount").alias("total"), and cast nulls and intervals.',
+        "42K05",
+        modelled=True,
+    ),
+    "use after unpersist": Refusal(
+        "CACHE_DATAFRAME_ACCESS_AFTER_UNCACHE",
+        "This DataFrame, or one that it was built from, was uncached{}. On serverless that destroys it.",
+        "Move unpersist() after the last use, or build the DataFrame again from its sources.",
+        "55000",
+    ),
+    "expired": Refusal(
+        "CACHE_ENTRY_RESOLUTION_FAILED",
+        "The session is over seven days old, and its snapshots have been cleaned up.",
+        "Start a new session and cache again. For rows that must last, write a table.",
+        "55000",
+        modelled=True,
+    ),
+    "too many snapshots": Refusal(
+        "CACHE_ACTIVE_LIMIT_EXCEEDED",
+        "The session holds {} snapshots, which is its limit.",
+        "Call unpersist() on one that is no longer needed.",
+        None,
+        modelled=True,
+    ),
+    "too many snapshots ever": Refusal(
+        "CACHE_TOTAL_LIMIT_EXCEEDED",
+        "The session has made {} snapshots, which is its limit.",
+        "Start a new session, and cache less often.",
+        None,
+        modelled=True,
+    ),
+    "timeout": Refusal(
+        "QUERY_EXECUTION_TIMEOUT_EXCEEDED",
+        "The query ran for longer than {} seconds.",
+        "Raise spark.databricks.execution.timeout.",
+        "57KD0",
+        modelled=True,
+    ),
+    "stopped": Refusal(
+        "NO_ACTIVE_SESSION",
+        "The session has been stopped.",
+        "Remove spark.stop(), or move it to the end.",
+        "08003",
+        PySparkException,
+    ),
+}

@@ -1,0 +1,143 @@
+"""The loop of adaptive execution. Spark: AdaptiveSparkPlanExec.
+
+Spark runs sibling stages at the same time, and plans again as each one ends. Here they end in the order in
+which they were started, which is what usually happens there.
+"""
+
+import itertools
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from simulator.cluster.rdd import RDD
+from simulator.conf import SQLConf
+from simulator.plan.adaptive import stages
+from simulator.plan.adaptive.reads import optimize_reads
+from simulator.plan.adaptive.replanning import reoptimize, with_stages
+from simulator.plan.adaptive.skew import optimize_skewed_joins
+from simulator.plan.adaptive.stages import QueryStageExec
+from simulator.plan.expressions import Attribute
+from simulator.plan.logical import LogicalPlan
+from simulator.plan.physical.base import SparkPlan
+from simulator.plan.physical.exchange import BroadcastExchangeExec, ShuffleExchangeExec
+from simulator.plan.physical.scans import InMemoryTableScanExec
+from simulator.plan.planner.preparations import Exchanges, finish, prepare, reused
+from simulator.plan.statistics import Statistics
+from simulator.plan.tree import Boxed
+
+if TYPE_CHECKING:
+    from simulator.execution.session import Session
+
+
+class AdaptiveRun:
+    """What changes while an adaptive plan runs."""
+
+    def __init__(
+        self,
+        logical: LogicalPlan,
+        planned: SparkPlan,
+        replan: Callable[[LogicalPlan], SparkPlan],
+        conf: SQLConf,
+        exchanges: Exchanges,
+        keeps_partitioning: bool,
+    ) -> None:
+        self.logical, self.replan, self.conf, self.exchanges = logical, replan, conf, exchanges
+        self.keeps_partitioning = keeps_partitioning  # Of a cached plan, whose readers may rely on it.
+        self.initial = self.current = prepare(planned, conf)
+        self.stage_numbers, self.codegen_numbers = itertools.count(), itertools.count(1)
+
+    @property
+    def is_final(self) -> bool:
+        return isinstance(self.current, stages.ResultQueryStageExec)
+
+    def final_plan(self, session: Session) -> SparkPlan:
+        """Runs every stage but the last."""
+        self.conf, parallelism = session.conf, session.cluster.default_parallelism
+        running: list[tuple[QueryStageExec, Statistics]] = []
+        while not self.is_final:
+            self.current = self._with_new_stages(self.current, parallelism)
+            started = {id(stage) for stage, _ in running}
+            waiting = [s for s in self.current.collect(QueryStageExec) if not s.runtime_statistics()]
+            if not waiting:
+                result = (
+                    self.current
+                    if self.keeps_partitioning
+                    else optimize_reads(self.current, self.conf, parallelism)
+                )
+                result = finish(result, self.conf, self.codegen_numbers)
+                self.current = stages.ResultQueryStageExec(next(self.stage_numbers), Boxed(result))
+                break
+            for stage in sorted(
+                waiting, key=lambda stage: not isinstance(stage, stages.BroadcastQueryStageExec)
+            ):
+                if id(stage) not in started:
+                    running.append((stage, stage.materialize(session)))
+            ended = running[0][0].canonical
+            for stage, measured in [entry for entry in running if entry[0].canonical is ended]:
+                stage.finish(measured)  # With any stage that only reuses it.
+            running = [entry for entry in running if not entry[0].runtime_statistics()]
+            self._plan_again(parallelism)
+        return self.current
+
+    def _plan_again(self, parallelism: int) -> None:
+        logical = reoptimize(with_stages(self.logical, self.current))
+        candidate = optimize_skewed_joins(prepare(self.replan(logical), self.conf), self.conf, parallelism)
+        if len(candidate.collect(ShuffleExchangeExec)) <= len(self.current.collect(ShuffleExchangeExec)):
+            self.logical, self.current = logical, candidate
+
+    def _with_new_stages(self, plan: SparkPlan, parallelism: int) -> SparkPlan:
+        """An exchange becomes a stage once every stage under it has ended."""
+        if isinstance(plan, InMemoryTableScanExec):
+            return _standing_for(plan, stages.TableCacheQueryStageExec(next(self.stage_numbers), Boxed(plan)))
+        plan = plan.map_children(lambda child: self._with_new_stages(child, parallelism))
+        if not isinstance(plan, ShuffleExchangeExec | BroadcastExchangeExec):
+            return plan
+        if not all(stage.runtime_statistics() for stage in plan.collect(QueryStageExec)):
+            return plan
+        child = finish(optimize_reads(plan.child, self.conf, parallelism), self.conf, self.codegen_numbers)
+        exchange, number = plan.with_children([child]), next(self.stage_numbers)
+        content = reused(exchange, self.exchanges, self.conf)
+        kind = (
+            stages.ShuffleQueryStageExec
+            if isinstance(plan, ShuffleExchangeExec)
+            else stages.BroadcastQueryStageExec
+        )
+        return _standing_for(
+            plan, kind(number if content is exchange else next(self.stage_numbers), Boxed(content))
+        )
+
+
+def _standing_for(plan: SparkPlan, stage: QueryStageExec) -> QueryStageExec:
+    """An exchange that the planner added belongs to the logical operator under it."""
+    stage.tags.logical = next(node.tags.logical for node in plan.walk() if node.tags.logical)
+    return stage
+
+
+class AdaptiveSparkPlanExec(SparkPlan, frozen=True):
+    run: AdaptiveRun
+
+    @cached_property
+    def output(self) -> tuple[Attribute, ...]:
+        return self.run.initial.output
+
+    @property
+    def wrapped(self) -> Sequence[SparkPlan]:
+        return [self.run.current]
+
+    @property
+    def initial_plan(self) -> SparkPlan:
+        return self.run.initial
+
+    def meaning(self) -> tuple[Hashable, ...]:
+        return (self.run.initial.canonical,)
+
+    def make_rdd(self, session: Session) -> RDD:
+        return self.run.final_plan(session).execute(session)
+
+    def execute_collect(self, session: Session) -> pl.DataFrame:
+        return self.run.final_plan(session).execute_collect(session)
+
+    def arguments(self) -> Sequence[object]:
+        return [f"isFinalPlan={str(self.run.is_final).lower()}"]

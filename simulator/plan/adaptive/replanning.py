@@ -1,0 +1,105 @@
+"""What a logical plan learns from the stages that have run. Spark: AQEOptimizer."""
+
+from simulator.plan import logical as op
+from simulator.plan.adaptive.stages import BroadcastQueryStageExec, QueryStageExec, ShuffleQueryStageExec
+from simulator.plan.join_keys import BUILDS_LEFT, BUILDS_RIGHT, join_keys
+from simulator.plan.logical import Join, LogicalPlan
+from simulator.plan.optimizer.limits import eliminate_limits
+from simulator.plan.optimizer.local_relations import propagate_empty_relation
+from simulator.plan.optimizer.rule import Batch, rule, run_batches
+from simulator.plan.optimizer.sorts import optimize_one_row_plan
+from simulator.plan.physical.aggregates import AggregateExec
+from simulator.plan.physical.base import SparkPlan
+from simulator.plan.relations import EmptyRelation, LogicalQueryStage
+from simulator.plan.tree import Boxed
+
+MIN_FILLED_SHARE = 0.2  # spark.sql.adaptive.nonEmptyPartitionRatioForBroadcastJoin
+
+
+def with_stages(logical: LogicalPlan, physical: SparkPlan) -> LogicalPlan:
+    """Each operator that has a stage in its physical form is replaced by that form, as a leaf."""
+    started = {id(stage.tags.logical) for stage in physical.collect(QueryStageExec)}
+    forms: dict[int, SparkPlan] = {}
+    for node in physical.walk():
+        if id(node.tags.logical) in started:
+            forms.setdefault(id(node.tags.logical), node)
+
+    def replace(plan: LogicalPlan) -> LogicalPlan:
+        original = plan.replaced.value if isinstance(plan, LogicalQueryStage) else plan
+        form = forms.get(id(original))
+        return LogicalQueryStage(plan.output, Boxed(original), form) if form else plan
+
+    return logical.transform_down(replace)
+
+
+def _row_count(plan: LogicalPlan) -> int | None:
+    match plan:
+        case EmptyRelation():
+            return 0
+        case (
+            LogicalQueryStage(physical=QueryStageExec() as stage)
+            | LogicalQueryStage(physical=AggregateExec(grouping=(_, *_), child=QueryStageExec() as stage))
+        ):
+            return measured.rows if (measured := stage.runtime_statistics()) else None
+    return None
+
+
+def _is_mostly_empty(plan: LogicalPlan) -> bool:
+    match plan:
+        case LogicalQueryStage(physical=ShuffleQueryStageExec() as stage) if stage.runtime_statistics():
+            rows = stage.written.rows_by_partition
+            return 0 < sum(map(bool, rows)) / len(rows) < MIN_FILLED_SHARE
+    return False
+
+
+@rule(Join)
+def dynamic_join_selection(join: Join) -> LogicalPlan:
+    """Most tasks of a shuffled join end at once if their side is empty, which can beat a broadcast."""
+    if not join_keys(join).left:
+        return join
+    deciding = join.children[::-1] if join.how in ("LeftOuter", "RightOuter", "LeftAnti") else join.children
+    hints = []
+    for side, decides, hint, builds in zip(
+        join.children, deciding, join.hints, (BUILDS_LEFT, BUILDS_RIGHT), strict=True
+    ):
+        finished = (
+            isinstance(side, LogicalQueryStage)
+            and isinstance(side.physical, ShuffleQueryStageExec)
+            and _row_count(side) is not None
+        )
+        demoted = (
+            finished
+            and join.how in builds
+            and _is_mostly_empty(decides)
+            and (decides is side or not _is_mostly_empty(side))
+        )
+        hints.append(hint or ("no_broadcast_hash" if demoted else None))
+    return join if tuple(hints) == join.hints else join.copy(hints=tuple(hints))
+
+
+def reoptimize(plan: LogicalPlan) -> LogicalPlan:
+    def can_stand_alone(part: LogicalPlan) -> bool:
+        return not (
+            isinstance(part, LogicalQueryStage) and isinstance(part.physical, BroadcastQueryStageExec)
+        )
+
+    def row_count(part: LogicalPlan) -> int | None:
+        # The partitions that a final repartition() asked for are kept, even if they are empty.
+        asked = isinstance(part, LogicalQueryStage) and part is _under_projections(plan)
+        return (
+            None
+            if asked and isinstance(part.replaced.value, op.Repartition | op.RepartitionByExpression)
+            else _row_count(part)
+        )  # type: ignore[attr-defined]
+
+    empties = propagate_empty_relation.given(
+        row_count=row_count,
+        empty=lambda part: EmptyRelation(part.output, Boxed(part)),
+        can_stand_alone=can_stand_alone,
+    )
+    rules = [empties, dynamic_join_selection, eliminate_limits, optimize_one_row_plan]
+    return run_batches([Batch("Adaptive", rules, once=True)], plan)
+
+
+def _under_projections(plan: LogicalPlan) -> LogicalPlan:
+    return _under_projections(plan.child) if isinstance(plan, op.Project | op.Filter) else plan

@@ -1,0 +1,63 @@
+"""Simpler forms of CASE, IF and the functions about null."""
+
+from simulator.plan.expressions import FALSE, TRUE, Call, Cast, Expression, Literal, predicate
+from simulator.plan.optimizer.build import null_of
+
+
+def _is_null(expression: Expression) -> bool:
+    return isinstance(expression, Literal) and expression.value is None
+
+
+def null_propagation(call: Call) -> Expression:
+    """isnull(a) -> false if a is never null, and coalesce(null, a) -> a."""
+    if call.name != "coalesce":
+        return call if call.args[0].nullable else FALSE if call.name == "isnull" else TRUE
+    kept = [arg for arg in call.args if not _is_null(arg)]
+    never_null = next((position for position, arg in enumerate(kept) if not arg.nullable), len(kept))
+    kept = kept[: never_null + 1]
+    if len(kept) < 2:
+        return kept[0] if kept else null_of(call)
+    return call if len(kept) == len(call.args) else call.copy(args=tuple(kept))
+
+
+def _branches(call: Call) -> tuple[list[tuple[Expression, Expression]], Expression | None]:
+    """IF and CASE are both (condition, value, ..., otherwise)."""
+    pairs = list(zip(call.args[::2], call.args[1::2], strict=False))
+    return pairs, call.args[-1] if len(call.args) % 2 else None
+
+
+def simplify_conditionals(call: Call) -> Expression:
+    """Drops the branches that can never be taken. CASE WHEN a THEN true ELSE false END -> a <=> true."""
+    branches, otherwise = _branches(call)
+    kept = [(test, value) for test, value in branches if test != FALSE and not _is_null(test)]
+    if not kept:
+        return otherwise or null_of(call)
+    if kept[0][0] == TRUE:
+        return kept[0][1]
+    if otherwise and call.deterministic and all(v.canonical is otherwise.canonical for _, v in kept):
+        return otherwise
+    if len(kept) == 1 and {kept[0][1], otherwise} == {TRUE, FALSE}:
+        test = predicate("<=>", kept[0][0], TRUE) if kept[0][0].nullable else kept[0][0]
+        return test if otherwise == FALSE else predicate("not", test)
+    if otherwise and _is_null(otherwise) and call.name == "when":
+        otherwise = None
+    args = (*(part for branch in kept for part in branch), *filter(None, [otherwise]))
+    return call if len(args) == len(call.args) else call.copy(args=args)
+
+
+def push_foldable_into_branches(outer: Call | Cast) -> Expression:
+    """(CASE WHEN a THEN 'x' ELSE 'y' END) = 'x' -> CASE WHEN a THEN 'x' = 'x' ELSE 'y' = 'x' END"""
+    varying = [child for child in outer.children if not child.foldable]
+    match varying:
+        case [Call("if" | "when") as choice]:
+            branches, otherwise = _branches(choice)
+        case _:
+            return outer
+    if sum(not value.foldable for value in [*(v for _, v in branches), *filter(None, [otherwise])]) > 1:
+        return outer
+
+    def applied(value: Expression) -> Expression:
+        return outer.map_children(lambda child: value if child is choice else child)
+
+    args = [part for test, value in branches for part in (test, applied(value))]
+    return choice.copy(args=(*args, applied(otherwise or null_of(choice))), data_type=outer.data_type)

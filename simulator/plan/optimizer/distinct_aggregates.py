@@ -1,0 +1,99 @@
+"""Several DISTINCT aggregates in one query. Spark: RewriteDistinctAggregates.
+
+The planner can remove duplicates of one set of columns only. So each row is copied once per set, with the
+other sets null and a `gid` that says which copy it is. One aggregate removes the duplicates, and a second
+one counts each set from its own copies.
+"""
+
+from collections.abc import Hashable
+
+from simulator.plan.compound import AggregateExpression
+from simulator.plan.expressions import (
+    Alias,
+    Attribute,
+    Expression,
+    Literal,
+    NamedExpression,
+    distinct,
+    new_expr_id,
+    predicate,
+)
+from simulator.plan.logical import Aggregate, Expand, LogicalPlan
+from simulator.plan.optimizer.aggregates import aggregates_in
+from simulator.plan.optimizer.build import aggregate_call, call, null_of, partition, replaced
+from simulator.plan.optimizer.rule import rule
+from simulator.plan.types import IntegerType
+
+
+def distinct_inputs(aggregate: AggregateExpression) -> list[Expression]:
+    return [arg for arg in aggregate.call.args if not arg.foldable] or [aggregate.call.args[0]]
+
+
+def _without_filter(aggregate: AggregateExpression) -> AggregateExpression:
+    """f(DISTINCT a) FILTER (c) is f(DISTINCT if(c, a, null)), because aggregates pass over nulls."""
+    if not (aggregate.is_distinct and aggregate.filter):
+        return aggregate
+    inputs, test = distinct_inputs(aggregate), aggregate.filter
+    args = (call("if", a.data_type, test, a, null_of(a)) if a in inputs else a for a in aggregate.call.args)
+    return aggregate.copy(call=aggregate.call.copy(args=tuple(args)), filter=None)
+
+
+def _columns_for(values: list[Expression]) -> dict[object, Attribute]:
+    return {value.canonical: Attribute.new(value.sql, value.data_type) for value in values}
+
+
+@rule(Aggregate, order="up")
+def rewrite_distinct_aggregates(plan: Aggregate) -> LogicalPlan:
+    if not any(aggregate.is_distinct for aggregate in aggregates_in(plan.columns)):
+        return plan
+    plan = plan.transform_expressions(
+        lambda e: _without_filter(e) if isinstance(e, AggregateExpression) else e
+    )
+    distincts, regulars = partition(aggregates_in(plan.columns), lambda aggregate: aggregate.is_distinct)
+    sets: dict[frozenset[Hashable], list[AggregateExpression]] = {}
+    for aggregate in distincts:
+        sets.setdefault(frozenset(arg.canonical for arg in distinct_inputs(aggregate)), []).append(aggregate)
+    if len(sets) < 2:
+        return plan
+
+    gid = Attribute.new("gid", IntegerType(), nullable=False)
+    keys = [
+        key if isinstance(key, Attribute) else Attribute.new(key.sql, key.data_type) for key in plan.grouping
+    ]
+    set_values = distinct(arg for aggregate in distincts for arg in distinct_inputs(aggregate))
+    other_values = distinct(e for a in regulars for e in (*a.call.args, a.filter) if e and not e.foldable)
+    set_columns, other_columns = _columns_for(set_values), _columns_for(other_values)
+
+    def copy_of_row(number: int, kept: frozenset[Hashable]) -> tuple[Expression, ...]:
+        in_set = (value if value.canonical in kept else null_of(value) for value in set_values)
+        others = other_values if number == 0 else map(null_of, other_values)
+        return (*plan.grouping, *in_set, Literal(number, IntegerType()), *others)
+
+    def is_copy(number: int) -> Expression:
+        return predicate("=", gid, Literal(number, IntegerType()))
+
+    results: dict[object, Expression] = {
+        old.canonical: new for old, new in zip(plan.grouping, keys, strict=True)
+    }
+    for number, aggregates in enumerate(sets.values(), start=1):
+        for aggregate in aggregates:
+            over_copies = aggregate.call.map_children(lambda arg: set_columns.get(arg.canonical, arg))
+            results[aggregate.canonical] = AggregateExpression(
+                over_copies, new_expr_id(), filter=is_copy(number)
+            )
+    partials: list[NamedExpression] = []
+    for aggregate in regulars:
+        partials.append(Alias.new(replaced(aggregate, {**other_columns}), aggregate.sql))
+        result: Expression = aggregate_call(
+            "first", partials[-1].attribute, only=is_copy(0), ignore_nulls=True
+        )
+        if aggregate.call.name == "count":  # An empty input has no copy to take the 0 from.
+            result = call("coalesce", result.data_type, result, Literal(0, result.data_type))
+        results[aggregate.canonical] = result
+
+    copies = [copy_of_row(0, frozenset())] if regulars else []
+    copies += [copy_of_row(number, kept) for number, kept in enumerate(sets, start=1)]
+    grouping = (*keys, *set_columns.values(), gid)
+    expand = Expand(tuple(copies), (*grouping, *other_columns.values()), plan.child)
+    deduplicated = Aggregate(grouping, (*grouping, *partials), expand)
+    return plan.map_expressions(lambda e: replaced(e, results)).with_children([deduplicated])

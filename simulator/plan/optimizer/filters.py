@@ -1,0 +1,158 @@
+"""Moves filters towards the scans, so that rows are dropped before anything is spent on them."""
+
+from simulator.plan import logical as op
+from simulator.plan.compound import AggregateExpression, PythonUDF, Subquery
+from simulator.plan.expressions import (
+    Attribute,
+    Call,
+    Expression,
+    aliases_in,
+    by_position,
+    conjoin,
+    distinct,
+    predicate,
+    split,
+)
+from simulator.plan.logical import Filter, Join, LogicalPlan
+from simulator.plan.optimizer.build import filtered, partition
+from simulator.plan.optimizer.rule import rule
+
+# These treat each row alike, whichever other rows there are.
+ROW_BLIND = (op.Sort, op.Repartition, op.RepartitionByExpression, op.RebalancePartitions, op.Distinct,
+             op.Generate, op.Expand, op.EvalPython)  # fmt: skip
+
+
+@rule(Filter, Join)
+def push_down_predicates(plan: Filter | Join) -> LogicalPlan:
+    match plan:
+        case Filter(_, Filter() as inner):
+            return combine_filters(plan, inner)
+        case Filter(_, Join() as join):
+            return _through_join(plan, join)
+        case Filter():
+            return _through_non_join(plan)
+    return _out_of_join_condition(plan)
+
+
+@rule(Filter)
+def push_predicate_through_non_join(plan: Filter) -> LogicalPlan:
+    return _through_non_join(plan)
+
+
+def combine_filters(outer: Filter, inner: Filter) -> LogicalPlan:
+    """Filter(b, Filter(a, t)) -> Filter(a AND b, t)"""
+    # rand() depends on which rows reach it, so a condition that uses it must stay where it is.
+    movable, staying = partition(split(outer.condition), lambda part: part.deterministic)
+    if not (movable and inner.condition.deterministic):
+        return outer
+    already = {part.canonical for part in split(inner.condition)}
+    new = conjoin(part for part in distinct(movable) if part.canonical not in already)
+    return filtered(staying, inner.copy(condition=predicate("and", inner.condition, new)) if new else inner)
+
+
+def input_of(operator: LogicalPlan, condition: Expression) -> Expression | None:
+    """The condition in terms of the operator's input, if testing it there drops the same rows."""
+    if not all(expression.deterministic for expression in operator.expressions):
+        return None
+    match operator:
+        case op.Project(columns):
+            return condition.substitute(aliases_in(columns))
+        case op.Aggregate((_, *_), columns):  # A condition on the keys drops whole groups.
+            keys = [column for column in columns if not column.contains(AggregateExpression, PythonUDF)]
+            usable = frozenset(column.expr_id for column in keys)
+            return condition.substitute(aliases_in(keys)) if condition.references <= usable else None
+        case op.Window(partition_by=keys):
+            usable = frozenset(key.expr_id for key in keys if isinstance(key, Attribute))
+            return condition if condition.references <= usable else None
+        case _ if isinstance(operator, ROW_BLIND) and condition.references <= operator.child.output_ids:
+            return condition
+    return None
+
+
+def _through_non_join(plan: Filter) -> LogicalPlan:
+    below = plan.child
+    if isinstance(below, op.Project):
+        moved = input_of(below, plan.condition)
+        return below.with_children([Filter(moved, below.child)]) if moved else plan
+    parts = split(plan.condition)
+    if isinstance(below, op.Union):
+        movable, staying = partition(parts, lambda part: part.deterministic)
+        inputs = [
+            filtered((part.substitute(by_position(below.output, child.output)) for part in movable), child)
+            for child in below.inputs
+        ]
+        return filtered(staying, below.with_children(inputs)) if movable else plan
+    pushed = [input_of(below, part) if part.deterministic and part.references else None for part in parts]
+    if not any(pushed):
+        return plan
+    staying = [part for part, moved in zip(parts, pushed, strict=True) if not moved]
+    return filtered(staying, below.with_children([filtered(filter(None, pushed), below.children[0])]))
+
+
+def _by_side(
+    condition: Expression, join: Join, left: bool, right: bool
+) -> tuple[LogicalPlan, LogicalPlan, list[Expression]]:
+    """Filters each permitted side by the parts that read only that side. Also returns the other parts."""
+
+    def reads_only(part: Expression, side: LogicalPlan) -> bool:
+        return part.deterministic and part.references <= side.output_ids
+
+    on_left, rest = partition(split(condition), lambda part: reads_only(part, join.left))
+    on_right, rest = partition(rest, lambda part: reads_only(part, join.right))
+    return (
+        filtered(on_left if left else [], join.left),
+        filtered(on_right if right else [], join.right),
+        [*([] if left else on_left), *([] if right else on_right), *rest],
+    )
+
+
+def _through_join(plan: Filter, join: Join) -> LogicalPlan:
+    """A filter above a join may move to a side whose rows the join never fills with nulls."""
+    inner = join.how in ("Inner", "Cross")
+    to_left, to_right = join.how not in ("RightOuter", "FullOuter"), inner or join.how == "RightOuter"
+    left, right, rest = _by_side(plan.condition, join, to_left, to_right)
+    joined, staying = partition(
+        rest, lambda part: inner and part.deterministic and not part.contains(Subquery)
+    )
+    if left is join.left and right is join.right and not joined:
+        return plan
+    condition = conjoin([*joined, *filter(None, [join.condition])])
+    return filtered(staying, join.copy(left=left, right=right, condition=condition))
+
+
+def _condition_sides(join: Join) -> tuple[bool, bool]:
+    """A join's own condition may move to a side whose unmatched rows are dropped."""
+    return join.how in ("Inner", "Cross", "LeftSemi", "RightOuter"), join.how not in (
+        "RightOuter",
+        "FullOuter",
+    )
+
+
+def _out_of_join_condition(join: Join) -> LogicalPlan:
+    if not join.condition:
+        return join
+    left, right, rest = _by_side(join.condition, join, *_condition_sides(join))
+    if left is join.left and right is join.right:
+        return join
+    return join.copy(left=left, right=right, condition=conjoin(rest))
+
+
+@rule(Join)
+def push_extra_predicate_through_join(join: Join) -> LogicalPlan:
+    """From (a > 1 AND x = 1) OR (a < 0 AND x = 2), the side that has `a` learns a > 1 OR a < 0."""
+
+    def implied(condition: Expression, side: LogicalPlan) -> Expression | None:
+        match condition:
+            case Call("and" | "or" as name, args):
+                parts = [implied(arg, side) for arg in args]
+                return conjoin(filter(None, parts), name) if name == "and" or all(parts) else None
+        return condition if condition.references <= side.output_ids else None
+
+    parts = split(join.condition) if join.condition else []
+    usable = [
+        part for part in parts if part.deterministic and part.references and not part.contains(Subquery)
+    ]
+    return join.with_children([
+        filtered(filter(None, (implied(part, side) for part in usable if allowed)), side)
+        for side, allowed in zip(join.children, _condition_sides(join), strict=True)
+    ])  # fmt: skip

@@ -1,0 +1,228 @@
+"""Simplifies expressions: works out constants, then tries the rules for each kind of call."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from simulator.errors import PySparkException
+from simulator.functions.evaluate import fold
+from simulator.plan.compound import AggregateExpression
+from simulator.plan.expressions import Alias, Attribute, Call, Cast, Expression, Literal, split
+from simulator.plan.logical import (
+    Aggregate,
+    Filter,
+    GlobalLimit,
+    Join,
+    LocalLimit,
+    LogicalPlan,
+    Project,
+    Relation,
+    Repartition,
+    RepartitionByExpression,
+    Sample,
+    Sort,
+    Window,
+)
+from simulator.plan.optimizer import booleans, conditionals
+from simulator.plan.optimizer.build import inlined, null_of, partition
+from simulator.plan.optimizer.rule import rule
+from simulator.plan.types import IntegerType, IntegralType
+
+
+def simplify_casts(cast: Cast) -> Expression:
+    return cast.child if cast.child.data_type == cast.data_type else cast
+
+
+def reorder_associative_operator(call: Call) -> Expression:
+    """(a + 1) + 2 -> a + 3. Only for whole numbers, where the order cannot change the result."""
+
+    def operands(expression: Expression) -> list[Expression]:
+        same = isinstance(expression, Call) and expression.name == call.name
+        return [part for child in expression.children for part in operands(child)] if same else [expression]
+
+    if not (call.deterministic and isinstance(call.data_type, IntegralType)):
+        return call
+    constants, others = partition(operands(call), lambda operand: operand.foldable)
+    if len(constants) < 2 or not others:
+        return call
+
+    def combined(parts: list[Expression]) -> Expression:
+        return reduce(lambda left, right: call.copy(args=(left, right)), parts)
+
+    return combined([combined(others), combined(constants)])
+
+
+def combine_concats(call: Call) -> Expression:
+    parts = tuple(split(call, "concat"))
+    return call if len(parts) <= len(call.args) else call.copy(args=parts)
+
+
+def simplify_case_conversion(call: Call) -> Expression:
+    match call.args:
+        case (Call("upper" | "lower", args),):
+            return call.copy(args=args)
+    return call
+
+
+def simplify_extract_value(call: Call) -> Expression:
+    """struct(a, b).a -> a"""
+    match call:
+        case Call(args=(Call("struct", fields),), detail=int(ordinal)):
+            field = fields[ordinal]
+            return field.child if isinstance(field, Alias) else field
+        case Call(args=(Call("named_struct", fields),), detail=int(ordinal)):
+            return fields[2 * ordinal + 1]
+    return call
+
+
+def count_rows(aggregate: AggregateExpression) -> Expression:
+    """count(a) -> count(1), if a is never null."""
+    one = (Literal(1, IntegerType()),)
+    match aggregate:
+        case AggregateExpression(Call("count", args) as call, is_distinct=False) if args != one:
+            if not any(arg.nullable for arg in args):
+                return aggregate.copy(call=call.copy(args=one))
+    return aggregate
+
+
+_COMPARISON_RULES = (
+    conditionals.push_foldable_into_branches,
+    booleans.simplify_binary_comparison,
+    booleans.unwrap_cast_in_binary_comparison,
+)
+RULES: dict[object, tuple[Callable[[Any], Expression], ...]] = {
+    Cast: (simplify_casts, conditionals.push_foldable_into_branches),
+    AggregateExpression: (count_rows,),
+    **dict.fromkeys(booleans.COMPARISONS, _COMPARISON_RULES),
+    **dict.fromkeys(("and", "or"), (booleans.simplify_and_or,)),
+    "not": (booleans.simplify_not, conditionals.push_foldable_into_branches),
+    "in": (booleans.optimize_in,),
+    "like": (booleans.like_simplification,),
+    **dict.fromkeys(
+        ("isnull", "isnotnull"), (conditionals.null_propagation, conditionals.push_foldable_into_branches)
+    ),
+    "coalesce": (conditionals.null_propagation,),
+    **dict.fromkeys(("if", "when"), (conditionals.simplify_conditionals,)),
+    **dict.fromkeys(("+", "*"), (reorder_associative_operator, conditionals.push_foldable_into_branches)),
+    **dict.fromkeys(("-", "/", "%"), (conditionals.push_foldable_into_branches,)),
+    "concat": (combine_concats,),
+    **dict.fromkeys(("upper", "lower"), (simplify_case_conversion,)),
+    "getfield": (simplify_extract_value,),
+}
+
+
+def is_null_intolerant(expression: Expression) -> bool:
+    """Whether any null argument makes it null."""
+    if isinstance(expression, Call):
+        return expression.function.kind == "scalar" and expression.function.null_intolerant
+    return isinstance(expression, Cast)
+
+
+def simplify(expression: Expression, guarded: bool = False) -> Expression:
+    """`guarded` is true inside a branch, where a constant that fails must wait until a row reaches it."""
+    if isinstance(expression, Attribute | Literal) or "is_simple" in expression.__dict__:
+        return expression
+    if expression.foldable:
+        try:
+            return fold(expression)
+        except PySparkException:
+            if not guarded:
+                raise
+            return expression
+    kind = expression.name if isinstance(expression, Call) else type(expression)
+    inside = guarded or kind in ("if", "when", "coalesce", "nanvl")
+    result = expression.map_children(lambda child: simplify(child, inside))
+    if result.foldable:
+        return simplify(result, guarded)
+    if is_null_intolerant(result) and any(
+        isinstance(c, Literal) and c.value is None for c in result.children
+    ):
+        return null_of(result)
+    for simplification in RULES.get(kind, ()):
+        simpler = simplification(result)
+        if simpler is not result:
+            return simplify(simpler, guarded)
+    result.__dict__["is_simple"] = True
+    return result
+
+
+@rule()
+def simplify_expressions(plan: LogicalPlan) -> LogicalPlan:
+    """Spark: ConstantFolding, NullPropagation, and the rules in `RULES`."""
+    if isinstance(plan, Filter | Join) and plan.condition:
+        plan = plan.with_fields(Expression, plan.expressions, [
+            booleans.null_as_false(e) if e is plan.condition else e for e in plan.expressions
+        ])  # fmt: skip
+    return plan if isinstance(plan, Relation) else plan.map_expressions(simplify)
+
+
+@rule(Filter)
+def constant_propagation(plan: Filter) -> LogicalPlan:
+    """a = 1 AND b = a + 1 -> a = 1 AND b = 1 + 1"""
+    parts = split(plan.condition)
+    known: dict[int, Expression] = {}
+    sources = set()
+    for part in parts:
+        match part:
+            case Call("=" | "<=>", (Attribute() as a, Literal() as b) | (Literal() as b, Attribute() as a)):
+                if a.expr_id not in known:
+                    known[a.expr_id] = b
+                    sources.add(id(part))
+
+    def propagate(condition: Expression) -> Expression:
+        match condition:
+            case Call("and" | "or" | "not"):
+                return condition.map_children(propagate)
+            case Call(name) if name in booleans.COMPARISONS and id(condition) not in sources:
+                return condition.substitute(known)
+        return condition
+
+    return plan.map_expressions(propagate) if known and len(parts) > 1 else plan
+
+
+_PASS_CONSTANTS = (
+    Filter,
+    Sort,
+    Sample,
+    GlobalLimit,
+    LocalLimit,
+    Repartition,
+    RepartitionByExpression,
+    Window,
+)
+
+
+def _constants(plan: LogicalPlan) -> dict[int, Expression]:
+    """The plan's columns that are one literal in every row."""
+    if "constants" not in plan.__dict__:
+        found: dict[int, Expression] = {}
+        match plan:
+            case Project(columns) | Aggregate(columns=columns):
+                found = {
+                    c.expr_id: c.child for c in columns if isinstance(c, Alias) and type(c.child) is Literal
+                }
+            case Join(left, right, how):  # The other side of an outer join may turn to null.
+                found |= _constants(left) if how not in ("RightOuter", "FullOuter") else {}
+                found |= _constants(right) if how in ("Inner", "Cross", "RightOuter") else {}
+            case _ if isinstance(plan, _PASS_CONSTANTS):
+                found = _constants(plan.child)
+        plan.__dict__["constants"] = found
+    constants: dict[int, Expression] = plan.__dict__["constants"]
+    return constants
+
+
+@rule(Project, Aggregate, Filter, Sort, Join, order="up")
+def foldable_propagation(plan: LogicalPlan) -> LogicalPlan:
+    """After `1 AS x`, the operators above read 1 instead of x."""
+    constants = {key: value for child in plan.children for key, value in _constants(child).items()}
+    if not constants or constants.keys().isdisjoint(plan.references):
+        return plan
+    match plan:
+        case Project(columns):
+            return plan.copy(columns=inlined(columns, constants))
+        case Aggregate(grouping, columns):
+            grouping = tuple(key.substitute(constants) for key in grouping)
+            return plan.copy(grouping=grouping, columns=inlined(columns, constants))
+        case Join(condition=Expression() as condition):
+            return plan.copy(condition=condition.substitute(constants))
+    return plan.map_expressions(lambda expression: expression.substitute(constants))

@@ -1,0 +1,253 @@
+"""Computes fewer columns, in fewer steps."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from simulator.plan import logical as op
+from simulator.plan.compound import PythonUDF
+from simulator.plan.expressions import (
+    Alias,
+    Attribute,
+    Call,
+    Expression,
+    NamedExpression,
+    aliases_in,
+    by_position,
+    distinct,
+)
+from simulator.plan.logical import (
+    Aggregate,
+    Expand,
+    Filter,
+    Generate,
+    Join,
+    LogicalPlan,
+    Project,
+    Union,
+    Window,
+)
+from simulator.plan.optimizer.build import inlined, narrowed, renumbered, replaced
+from simulator.plan.optimizer.rule import rule
+
+_SHAPES_ONLY = (op.Repartition, op.RepartitionByExpression, op.RebalancePartitions, op.Sample, op.Sort,
+                op.LocalLimit, op.GlobalLimit, Join, Window)  # fmt: skip
+
+
+@rule(Project, Aggregate, Expand, Join, op.MapInPandas)
+def column_pruning(plan: LogicalPlan) -> LogicalPlan:
+    """Each operator tells the one below it which columns it reads."""
+    match plan:
+        case Project(_, child):
+            return _prune_nested_fields(plan.with_children([_pruned(child, plan.references)]))
+        case Join(left, right, "LeftSemi" | "LeftAnti" | "ExistenceJoin"):
+            return plan.with_children([left, narrowed(right, plan.references)])
+        case Join():
+            return plan
+    return plan.map_children(lambda child: narrowed(child, plan.references))
+
+
+def _pruned(plan: LogicalPlan, needed: frozenset[int]) -> LogicalPlan:
+    if plan.output_ids <= needed and not isinstance(plan, Generate):
+        return plan
+    kept = [position for position, column in enumerate(plan.output) if column.expr_id in needed]
+    match plan:
+        case Project(columns) | Aggregate(columns=columns):
+            return plan.copy(columns=tuple(columns[i] for i in kept))
+        case Expand(projections, columns, child):
+            rows = tuple(tuple(row[i] for i in kept) for row in projections)
+            return Expand(rows, tuple(columns[i] for i in kept), child)
+        case Union():
+            return plan.map_children(lambda child: Project(tuple(child.output[i] for i in kept), child))
+        case Generate(generator, child=child):
+            child = narrowed(child, needed | generator.references)
+            unrequired = tuple(column for column in child.output if column.expr_id not in needed)
+            same = child is plan.child and unrequired == plan.unrequired
+            return plan if same else plan.copy(child=child, unrequired=unrequired)
+        case Window(columns) if not all(column.expr_id in needed for column in columns):
+            columns = tuple(column for column in columns if column.expr_id in needed)
+            return plan.copy(columns=columns) if columns else plan.child
+        case (
+            op.SetOperation() | op.Distinct() | op.MapInPandas()
+        ):  # Every column decides which rows come out.
+            return plan
+        case Filter(_, op.Relation()):  # The filter would only be pushed back under the projection.
+            return plan
+    return plan.map_children(lambda child: narrowed(child, needed | plan.references))
+
+
+def _prune_nested_fields(project: Project) -> LogicalPlan:
+    """Shuffles `s.a` instead of the whole struct `s`. Spark: NestedColumnAliasing."""
+    below = project.child
+    if not isinstance(below, _SHAPES_ONLY):
+        return project
+    fields: list[Expression] = []
+    whole = set(below.references)
+
+    def visit(expression: Expression) -> None:
+        match expression:
+            case Call("getfield", (Attribute(),)):
+                fields.append(expression)
+            case Attribute(expr_id=expr_id):
+                whole.add(expr_id)
+            case _:
+                for child in expression.children:
+                    visit(child)
+
+    for column in project.columns:
+        visit(column)
+    inputs = frozenset[int]().union(*(child.output_ids for child in below.children)) - whole
+    aliases = [
+        Alias.new(f, f"_extract_{f.sql.rpartition('.')[2]}")
+        for f in distinct(fields)
+        if f.references <= inputs
+    ]
+    if not aliases:
+        return project
+
+    def extract(child: LogicalPlan) -> LogicalPlan:
+        parts = [
+            [a for a in aliases if column.expr_id in a.references] or [column] for column in child.output
+        ]
+        return Project(tuple(column for part in parts for column in part), child)
+
+    values: dict[object, Expression] = {alias.canonical: alias.attribute for alias in aliases}
+    return project.map_expressions(lambda e: replaced(e, values)).with_children([below.map_children(extract)])
+
+
+@rule(Project, order="up")
+def remove_project_before_filter(plan: Project) -> LogicalPlan:
+    """Pruning puts a projection under each filter, where it would stop the filter from moving down."""
+    match plan.child:
+        case Filter(condition, Project(columns, child)) if all(type(c) is Attribute for c in columns):
+            return plan.with_children([Filter(condition, child)])
+    return plan
+
+
+def _is_cheap(expression: Expression) -> bool:
+    if isinstance(expression, Call) and expression.name in ("getfield", "getitem"):
+        return all(map(_is_cheap, expression.args))
+    # A UDF is not cheap, but however often one operator names it, it runs once.
+    return isinstance(expression, Attribute | PythonUDF) or expression.foldable
+
+
+def _can_inline(upper: Sequence[NamedExpression], values: dict[int, Expression]) -> bool:
+    """Not if that would compute something twice."""
+    uses = Counter[int]()
+
+    def count(expression: Expression) -> None:
+        if not values.keys().isdisjoint(expression.references):
+            if isinstance(expression, Attribute):
+                uses[expression.expr_id] += 1
+            for child in expression.children:
+                count(child)
+
+    for column in upper:
+        count(column)
+    return all(values[key].deterministic and (n == 1 or _is_cheap(values[key])) for key, n in uses.items())
+
+
+@rule(Project, order="up")
+def collapse_project(plan: Project) -> LogicalPlan:
+    """Project(b + 1, Project(a * 2 AS b, t)) -> Project(a * 2 + 1, t)"""
+    match plan.child:
+        case Project(columns) | Aggregate(columns=columns):
+            values = aliases_in(columns)
+            if _can_inline(plan.columns, values) and not (type(plan.child) is Aggregate and plan.subqueries):
+                return plan.child.copy(columns=inlined(plan.columns, values))
+        case op.Repartition(child=Project(columns) as lower) | op.Sample(child=Project(columns) as lower):
+            renames = len(columns) == len(plan.columns) and all(
+                (new.child if isinstance(new, Alias) else new) == old.attribute
+                for new, old in zip(plan.columns, columns, strict=True)
+            )
+            if renames:
+                return plan.child.with_children(
+                    [lower.copy(columns=inlined(plan.columns, aliases_in(columns)))]
+                )
+    return plan
+
+
+@rule(Project)
+def push_projection_down(plan: Project) -> LogicalPlan:
+    """Spark: PushProjectionThroughUnion and PushProjectionThroughLimitAndOffset."""
+    if not all(column.deterministic for column in plan.columns):
+        return plan
+    match plan.child:
+        case Union((first, *others)) as union if not plan.subqueries:
+            if len(plan.output_ids) < len(
+                plan.output
+            ):  # The inputs may differ in a column that is listed twice.
+                return plan
+            inputs = [plan.with_children([first])]
+            for other in others:
+                renamed = by_position(union.output, other.output)
+                columns = (renumbered(c) if isinstance(c, Alias) else c for c in plan.columns)
+                inputs.append(Project(tuple(column.substitute(renamed) for column in columns), other))  # type: ignore[misc]
+            return Union(tuple(inputs))
+        case op.GlobalLimit(rows, op.LocalLimit(_, child)):
+            return op.limit(rows, plan.with_children([child]))
+        case op.LocalLimit(child=child) | op.Offset(child=child):
+            return plan.child.with_children([plan.with_children([child])])
+    return plan
+
+
+@rule(Project, Window, order="up")
+def remove_noop_operators(plan: Project | Window) -> LogicalPlan:
+    if isinstance(plan, Window):
+        return plan if plan.columns else plan.child
+    same = len(plan.columns) == len(plan.child.output) and all(
+        isinstance(new, Attribute) and new.expr_id == old.expr_id
+        for new, old in zip(plan.columns, plan.child.output, strict=True)
+    )
+    return plan.child if same else plan
+
+
+def _is_redundant(column: NamedExpression) -> bool:
+    return (
+        isinstance(column, Alias) and isinstance(column.child, Attribute) and column.child.name == column.name
+    )
+
+
+@rule(Project, Aggregate, order="whole")
+def remove_redundant_aliases(root: LogicalPlan, keep: frozenset[int] = frozenset()) -> LogicalPlan:
+    """`a AS a` -> a. The operators above must then read the old id, so this rule walks by itself."""
+    if not any(
+        _is_redundant(c) for n in root.walk() if isinstance(n, Project | Aggregate) for c in n.columns
+    ):
+        return root
+    done: dict[tuple[int, frozenset[int]], LogicalPlan] = {}
+
+    def visit(plan: LogicalPlan, taken: frozenset[int]) -> LogicalPlan:
+        if (id(plan), taken) not in done:
+            done[id(plan), taken] = rewrite(plan, taken)
+        return done[id(plan), taken]
+
+    def rewrite(plan: LogicalPlan, taken: frozenset[int]) -> LogicalPlan:
+        if isinstance(plan, Join):  # The alias may be all that tells the two sides of a self join apart.
+            left = visit(plan.left, taken | plan.right.output_ids)
+            result: LogicalPlan = plan.with_children([left, visit(plan.right, taken | left.output_ids)])
+        elif plan.subqueries or isinstance(plan, Expand):  # These name their input's ids in other places too.
+            result = plan.map_children(lambda child: visit(child, taken | child.output_ids))
+        else:
+            result = plan.map_children(lambda child: visit(child, taken))
+        renamed: dict[int, Expression] = {
+            old.expr_id: new
+            for before, after in zip(plan.children, result.children, strict=True)
+            for old, new in zip(before.output, after.output, strict=True)
+            if old.expr_id != new.expr_id
+        }
+        if renamed:
+            result = result.map_expressions(lambda expression: expression.substitute(renamed))
+        if not isinstance(result, Project | Aggregate):
+            return result
+        columns, listed = list(result.columns), set(result.output_ids)
+        for position, column in enumerate(columns):
+            if (
+                _is_redundant(column)
+                and column.expr_id not in taken
+                and not column.references & (taken | listed)
+            ):
+                columns[position] = column.collect(Attribute)[0]
+                listed |= column.references
+        return result.copy(columns=tuple(columns)) if tuple(columns) != result.columns else result
+
+    return visit(root, keep)

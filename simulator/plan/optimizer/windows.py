@@ -1,0 +1,103 @@
+"""Fewer passes for windows, and fewer rows into them."""
+
+from simulator.plan import logical as op
+from simulator.plan.compound import WindowExpression
+from simulator.plan.expressions import Alias, Attribute, Call, Literal, NamedExpression, split
+from simulator.plan.logical import Filter, LogicalPlan, Project, Window, WindowGroupLimit
+from simulator.plan.optimizer.rule import rule
+from simulator.plan.partitioning import meanings
+from simulator.plan.statistics import max_rows
+
+MAX_GROUP_LIMIT = 1000  # spark.sql.optimizer.windowGroupLimitThreshold
+
+
+def _window_below(plan: Window) -> Window | None:
+    """The next window down, if this one reads none of its results."""
+    below = plan.child.child if isinstance(plan.child, Project) else plan.child
+    return below if isinstance(below, Window) and plan.references <= below.child.output_ids else None
+
+
+def _projected(plan: Window, merged: LogicalPlan) -> LogicalPlan:
+    kept = plan.child.columns if isinstance(plan.child, Project) else plan.child.output
+    return Project((*kept, *(column.attribute for column in plan.columns)), merged)
+
+
+@rule(Window, order="up")
+def collapse_window(plan: Window) -> LogicalPlan:
+    below = _window_below(plan)
+    if below and meanings(plan.partition_by) == meanings(below.partition_by):
+        if meanings(plan.order_by) == meanings(below.order_by):
+            return _projected(plan, below.copy(columns=below.columns + plan.columns))
+    return plan
+
+
+@rule(Window, order="up")
+def transpose_window(plan: Window) -> LogicalPlan:
+    """The window with fewer keys goes first, because its shuffle serves both."""
+    below = _window_below(plan)
+    if below and plan.deterministic and set(meanings(plan.partition_by)) < set(meanings(below.partition_by)):
+        return _projected(plan, below.with_children([plan.with_children([below.child])]))
+    return plan
+
+
+def _looks_only_back(column: NamedExpression) -> bool:
+    """Whether later rows can be dropped without changing it."""
+    match column:
+        case Alias(WindowExpression(function, frame=frame)) if frame:
+            needs_size = isinstance(function, Call) and function.name in (
+                "percent_rank",
+                "ntile",
+                "cume_dist",
+            )
+            return (frame.kind, frame.lower, frame.upper) == ("rows", None, 0) and not needs_size
+    return False
+
+
+def _rank_limit(plan: Filter, rank: NamedExpression) -> int | None:
+    limits = []
+    for part in split(plan.condition):
+        match part:
+            case Call("=" | "<" | "<=" as name, (Attribute() as column, Literal(int(bound)))) | Call(
+                "=" | ">" | ">=" as name, (Literal(int(bound)), Attribute() as column)
+            ) if column.expr_id == rank.expr_id:
+                limits.append(bound - ("=" not in name))
+    return min(limits, default=None)
+
+
+@rule(Filter)
+def infer_window_group_limit(plan: Filter) -> LogicalPlan:
+    """For `row_number() <= 3`, each task keeps three rows per group before the shuffle."""
+    window = plan.child
+    if not (isinstance(window, Window) and window.order_by and all(map(_looks_only_back, window.columns))):
+        return plan
+    ranks = []
+    for column in window.columns:
+        match column:
+            case Alias(WindowExpression(Call("row_number" | "rank" | "dense_rank") as function)):
+                if (limit := _rank_limit(plan, column)) is not None:
+                    ranks.append((function.name != "row_number", limit, function))
+    if not ranks:
+        return plan
+    has_ties, limit, function = min(ranks, key=lambda rank: rank[:2])
+    if not 0 < limit <= MAX_GROUP_LIMIT or max_rows(window.child) <= limit:
+        return plan
+    if window.partition_by or has_ties:
+        top: LogicalPlan = WindowGroupLimit(
+            window.partition_by, window.order_by, function, limit, window.child
+        )
+    else:
+        top = op.limit(limit, op.Sort(window.order_by, True, window.child))
+    return plan.with_children([window.with_children([top])])
+
+
+@rule(op.LocalLimit)
+def limit_push_down_through_window(plan: op.LocalLimit) -> LogicalPlan:
+    """The first rows of a ranking over everything are the first rows of a sort."""
+    window = plan.child.child if isinstance(plan.child, Project) else plan.child
+    match window:
+        case Window(columns, (), (_, *_) as order, child) if max_rows(child) > plan.limit:
+            ranks = (found.function for column in columns for found in column.collect(WindowExpression))
+            if all(map(_looks_only_back, columns)) and all(isinstance(rank, Call) for rank in ranks):
+                limited = window.with_children([op.limit(plan.limit, op.Sort(order, True, child))])
+                return limited if window is plan.child else plan.child.with_children([limited])
+    return plan

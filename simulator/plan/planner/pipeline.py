@@ -1,0 +1,91 @@
+"""From an optimized plan to one that is ready to run, with AQE or without."""
+
+import itertools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from simulator.plan.compound import Subquery
+from simulator.plan.expressions import Expression
+from simulator.plan.logical import LogicalPlan
+from simulator.plan.physical.base import ScalarSubquery, SparkPlan
+from simulator.plan.physical.exchange import BroadcastExchangeExec, Exchange, ShuffleExchangeExec
+from simulator.plan.physical.scans import InMemoryTableScanExec, ReusedSubqueryExec, SubqueryExec
+from simulator.plan.planner.preparations import Exchanges, finish, prepare, reused
+from simulator.plan.planner.strategies import Planner
+from simulator.plan.tree import Boxed, Canonical
+
+if TYPE_CHECKING:
+    from simulator.execution.session import Session
+
+type Wrap = Callable[[SparkPlan], SparkPlan]
+
+
+class Pipeline:
+    """Plans one query. Its subqueries share its exchanges."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.conf = session, session.conf
+        self.exchanges: Exchanges = {}
+        self.subqueries: dict[Canonical, tuple[int, SparkPlan]] = {}
+
+    def executable(
+        self,
+        optimized: LogicalPlan,
+        wrap: Wrap | None = None,
+        *,
+        keeps_partitioning: bool = False,
+        is_subquery: bool = False,
+    ) -> SparkPlan:
+        """`wrap` puts a write on top of the query."""
+
+        def plan(logical: LogicalPlan) -> SparkPlan:
+            planner = Planner(self.session, self._subquery)
+            return wrap(planner.plan(logical)) if wrap else planner.plan_answer(logical)
+
+        logical = _unshared(optimized)
+        physical = plan(logical)
+        if self._is_adaptive and (is_subquery or any(map(_could_gain, physical.walk()))):
+            from simulator.plan.adaptive.execution import AdaptiveRun, AdaptiveSparkPlanExec
+
+            return AdaptiveSparkPlanExec(
+                AdaptiveRun(logical, physical, plan, self.conf, self.exchanges, keeps_partitioning)
+            )
+        return finish(prepare(physical, self.conf), self.conf, itertools.count(1)).transform_up(self._reuse)
+
+    @property
+    def _is_adaptive(self) -> bool:
+        return self.conf.flag("spark.sql.adaptive.enabled")
+
+    def _reuse(self, plan: SparkPlan) -> SparkPlan:
+        is_exchange = isinstance(plan, ShuffleExchangeExec | BroadcastExchangeExec)
+        return reused(plan, self.exchanges, self.conf) if is_exchange else plan  # type: ignore[arg-type]
+
+    def _subquery(self, subquery: Subquery) -> Expression:
+        """Equal subqueries run once."""
+        if subquery.plan.canonical not in self.subqueries:
+            label = f"{'' if self._is_adaptive else 'scalar-'}subquery#{subquery.expr_id}"
+            planned = SubqueryExec(label, self.executable(subquery.plan, is_subquery=True))
+            self.subqueries[subquery.plan.canonical] = subquery.expr_id, planned
+        owner, first = self.subqueries[subquery.plan.canonical]
+        return ScalarSubquery(first if owner == subquery.expr_id else ReusedSubqueryExec(Boxed(first)))
+
+
+def _could_gain(plan: SparkPlan) -> bool:
+    """Whether AQE could have anything to decide here."""
+    if isinstance(plan, InMemoryTableScanExec) and plan.relation.cache.plan.wrapped:
+        return True
+    return isinstance(plan, Exchange) or any(plan.required_distributions()) or bool(plan.subqueries)
+
+
+def _unshared(plan: LogicalPlan) -> LogicalPlan:
+    """A subtree that is in the plan twice runs twice, so from here on each use needs nodes of its own."""
+    seen: set[int] = set()
+
+    def visit(node: LogicalPlan) -> LogicalPlan:
+        result = node.map_children(visit)
+        if result is node and id(node) in seen:
+            return node.copy()
+        seen.add(id(node))
+        return result
+
+    return visit(plan)

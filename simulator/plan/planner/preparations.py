@@ -1,0 +1,146 @@
+"""The last rules before a physical plan runs."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import astuple
+
+from simulator.conf import SQLConf
+from simulator.plan.expressions import Attribute, Call, Expression
+from simulator.plan.physical.aggregates import AggregateExec, SortAggregateExec
+from simulator.plan.physical.base import SparkPlan
+from simulator.plan.physical.basic import ColumnarToRowExec, ExpandExec, FilterExec, ProjectExec, SortExec
+from simulator.plan.physical.exchange import BroadcastExchangeExec, ReusedExchangeExec, ShuffleExchangeExec
+from simulator.plan.physical.limits import TakeOrderedAndProjectExec
+from simulator.plan.physical.scans import LocalTableScanExec
+from simulator.plan.physical.windows import WindowExec, WindowGroupLimitExec
+from simulator.plan.planner.requirements import ensure_requirements
+from simulator.plan.tree import Boxed, Canonical
+
+MAX_CODEGEN_FIELDS = 100
+_INTERPRETED = (
+    "from_json",
+    "from_csv",
+    "array_sort",
+    "zip_with",
+    "map_filter",
+)  # Those that Spark generates no code for.
+
+
+def prepare(plan: SparkPlan, conf: SQLConf) -> SparkPlan:
+    """With AQE this runs again each time that the query is planned again."""
+    plan = ensure_requirements(_without_redundant_projects(plan, True), conf.shuffle_partitions)
+    return plan.transform_up(_simplify)
+
+
+def _without_redundant_projects(plan: SparkPlan, order_matters: bool) -> SparkPlan:
+    """A Project that only reorders a scan's columns, under an operator that finds them by name."""
+    match plan:
+        case ProjectExec(columns, child):
+            ids = [[column.expr_id for column in side] for side in (columns, child.output)]
+            same = ids[0] == ids[1] if order_matters else sorted(ids[0]) == sorted(ids[1])
+            if (
+                same
+                and plan.tags.logical is child.tags.logical
+                and all(type(c) is Attribute for c in columns)
+            ):
+                return _without_redundant_projects(child, order_matters)
+            order_matters = False
+        case AggregateExec():
+            order_matters = any(aggregate.mode in ("Final", "PartialMerge") for aggregate in plan.aggregates)
+        case TakeOrderedAndProjectExec():
+            order_matters = False
+        case _ if not (isinstance(plan, FilterExec | WindowExec | ExpandExec) or "Join" in plan.name):
+            order_matters = True
+    return plan.map_children(lambda child: _without_redundant_projects(child, order_matters))
+
+
+def _simplify(plan: SparkPlan) -> SparkPlan:
+    """What turns out to be needless once the exchanges are in place."""
+    match plan:
+        case SortExec(order, _, child):
+            if child.is_sorted_by(order) and child.partitioning.satisfies(plan.required_distributions()[0]):
+                return child
+        case WindowGroupLimitExec(mode="Final", child=WindowGroupLimitExec(child=child)):
+            return plan.with_children([child])
+        case AggregateExec(clustering=tuple()):
+            return _sorted_if_free(_merged_with_partial(plan))
+        case AggregateExec():
+            return _sorted_if_free(plan)
+    return plan
+
+
+def _merged_with_partial(final: AggregateExec) -> AggregateExec:
+    """With no exchange between them, the two steps of an aggregate are one."""
+    partial = final.child
+    if not (
+        isinstance(partial, AggregateExec)
+        and partial.clustering is None
+        and partial.tags.logical is final.tags.logical
+    ):
+        return final
+    if any(a.mode != "Final" for a in final.aggregates) or any(
+        a.mode != "Partial" for a in partial.aggregates
+    ):
+        return final
+    complete = tuple(aggregate.copy(mode="Complete") for aggregate in partial.aggregates)
+    return final.copy(grouping=partial.grouping, aggregates=complete, child=partial.child).tagged_like(final)
+
+
+def _sorted_if_free(plan: AggregateExec) -> SparkPlan:
+    """Input that is sorted by the keys needs no hash table. Spark: ReplaceHashWithSortAgg."""
+    if plan.grouping and not isinstance(plan, SortAggregateExec) and plan.child.is_sorted_by(plan.key_order):
+        return SortAggregateExec(*astuple(plan)).tagged_like(plan)
+    return plan
+
+
+def finish(plan: SparkPlan, conf: SQLConf, stage_numbers: Iterator[int]) -> SparkPlan:
+    """Marks the operators that Spark would compile into one function: the `*(1)` of a plan."""
+    if not conf.flag("spark.sql.codegen.wholeStage"):
+        return plan
+    plan = plan.transform_up(lambda node: ColumnarToRowExec(node) if node.columnar else node)
+
+    def number(root: SparkPlan) -> None:
+        fused = [] if isinstance(root, LocalTableScanExec) else _fused_with(root)
+        members = set(map(id, fused))
+        for node in _inputs(root, members) if fused else root.children:
+            number(node)
+        stage = next(stage_numbers) if fused else None
+        for node in fused:
+            node.tags.codegen_stage = stage
+
+    number(plan)
+    return plan
+
+
+def _inputs(plan: SparkPlan, members: set[int]) -> list[SparkPlan]:
+    return [
+        node
+        for child in plan.children
+        for node in (_inputs(child, members) if id(child) in members else [child])
+    ]
+
+
+def _fused_with(plan: SparkPlan) -> list[SparkPlan]:
+    too_wide = any(len(node.output) > MAX_CODEGEN_FIELDS for node in (plan, *plan.children))
+    if not plan.supports_codegen or too_wide or any(map(_is_interpreted, plan.expressions)):
+        return []
+    if plan.name.startswith(("SortMergeJoin", "ShuffledHashJoin")):  # These pull from two iterators.
+        return [plan]
+    return [plan, *(node for child in plan.children for node in _fused_with(child))]
+
+
+def _is_interpreted(expression: Expression) -> bool:
+    return any(call.name in _INTERPRETED for call in expression.collect(Call))
+
+
+type Exchanges = dict[Canonical, ShuffleExchangeExec | BroadcastExchangeExec]
+
+
+def reused(
+    exchange: ShuffleExchangeExec | BroadcastExchangeExec, seen: Exchanges, conf: SQLConf
+) -> SparkPlan:
+    """The exchange, or a reference to an equal one that the query has already."""
+    first = (
+        seen.setdefault(exchange.canonical, exchange) if conf.flag("spark.sql.exchange.reuse") else exchange
+    )
+    return exchange if first is exchange else ReusedExchangeExec(exchange.output, Boxed(first))
