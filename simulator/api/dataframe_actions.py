@@ -16,6 +16,7 @@ from simulator.api.column import Column, call, expect
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.api.row import Row
 from simulator.errors import IllegalArgumentException, PySparkValueError, refuse_arguments
+from simulator.execution.results import is_ordered, record_result
 from simulator.plan.analyzer.names import select
 from simulator.plan.expressions import Attribute
 from simulator.plan.logical import Tail, limit
@@ -119,9 +120,7 @@ class Actions(BaseDataFrame):
             execution = self._dataset.execution()
             with execution.running() as rdd:
                 frame = self._session.cluster.run_job(rdd)
-            from simulator.execution.results import record_result
-
-            record_result(self._session, name, frame, execution.output)
+            record_result(self._session, name, frame, execution.output, is_ordered(execution.analyzed))
             return frame, execution.output
 
     @cached_property

@@ -65,11 +65,11 @@ class BaseDataFrame:
     def _action(self, name: str) -> AbstractContextManager[None]:
         return self._session.recorder.action(name, self._dataset.id)
 
-    def _collect(self, action: str, plan: LogicalPlan) -> list[Row]:
+    def _collect(self, action: str, plan: LogicalPlan, *, is_result: bool = True) -> list[Row]:
         """Runs a new query on top of this DataFrame."""
         with self._action(action):
             execution = self._dataset.query(plan)
-            return self._rows(execution.collect(), execution.output)
+            return self._rows(execution.collect(record=is_result), execution.output)
 
     def _rows(self, frame: pl.DataFrame, output: Sequence[Attribute]) -> list[Row]:
         self._session.app.options.limits.check("collected_rows", frame.height)

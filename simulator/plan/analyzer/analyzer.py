@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from simulator.catalog.metadata import resolve_with_file, wants_file
 from simulator.errors import AnalysisException
 from simulator.plan.analyzer import aggregates, checks, joins, projections
 from simulator.plan.analyzer.missing import DeepResolver, with_missing
@@ -124,6 +125,8 @@ class Analyzer:
 
     def _operator(self, node: LogicalPlan) -> LogicalPlan:
         """`node` has analyzed inputs, and expressions that are still unresolved."""
+        if wants_file(node):
+            return resolve_with_file(node, self._operator)
         match node:
             case Project(columns, child):
                 return projections.project(self, columns, child)
