@@ -10,9 +10,10 @@ from simulator.catalog.write_job import Destination
 from simulator.errors import AnalysisException, Py4JJavaError, PySparkException
 from simulator.pipelines import refusals
 from simulator.pipelines.schedules import OnUpdate, Schedule, invalid_schedule
-from simulator.pipelines.stores import Versions, all_nodes, changed, relations_in, versions_of
+from simulator.pipelines.stores import Versions, changed, versions_of
 from simulator.plan.expressions import Call, Expression
 from simulator.plan.logical import Filter, LogicalPlan
+from simulator.plan.relations import all_nodes, relations_in
 from simulator.plan.tree import Canonical
 from simulator.plan.types import StructType
 from simulator.plan.unresolved import AnalysisBarrier

@@ -8,7 +8,7 @@ import polars as pl
 from simulator.catalog.catalog import Table
 from simulator.catalog.relation import FileRelation
 from simulator.plan.logical import LogicalPlan
-from simulator.plan.relations import LogicalRelation
+from simulator.plan.relations import relations_in
 from simulator.trace.events import StoreCreated, StoreDropped, StoreKind, StoreRead
 from simulator.trace.model import StorageEntry
 
@@ -20,18 +20,6 @@ if TYPE_CHECKING:
 TEMPORARY_TABLE_LIFETIME_MS = 7 * 24 * 3_600_000
 
 type Versions = dict[FileRelation, Hashable]
-
-
-def all_nodes(plan: LogicalPlan) -> list[LogicalPlan]:
-    """Those in its subqueries too."""
-    nodes = list(plan.walk())
-    return nodes + [
-        inner for node in nodes for subquery in node.subqueries for inner in all_nodes(subquery.plan)
-    ]
-
-
-def relations_in(plan: LogicalPlan) -> list[FileRelation]:
-    return [node.relation for node in all_nodes(plan) if isinstance(node, LogicalRelation)]
 
 
 def versions_of(relations: Iterable[FileRelation]) -> Versions:

@@ -25,7 +25,7 @@ _NOT_SIMULATED = (
 
 def statement(text: str, parameters: Mapping[str, Expression], session: Session) -> LogicalPlan:
     sql = StatementReader(text, parameters, session)
-    if sql.at_end:
+    if not text.strip():
         raise ParseException("PARSE_EMPTY_STATEMENT", "The statement is empty.", sqlstate="42617")
     return sql.whole(lambda: _statement(sql))
 

@@ -8,7 +8,7 @@ from simulator.sql.names import invalid_identifier
 
 # Any other word is a plain name to the tokenizer. Commands match theirs by text.
 _KEYWORDS = """
-    /*+, ==, ::, ||, |>, >=, <=, <>, !=, <=>, ->, =>, ALL, AND, ANTI, ASC, AS, BETWEEN, CASE, CLUSTER BY,
+    /*+, ==, ::, ||, |>, >=, <=, <>, !=, ->, =>, ALL, AND, ANTI, ASC, AS, BETWEEN, CASE, CLUSTER BY,
     COLLATE, CROSS, CUBE, DESC, DISTINCT, DISTRIBUTE BY, DIV, ELSE, END, ESCAPE, EXCEPT, EXISTS, FALSE,
     FILTER, FOR, FROM, FULL, GROUP BY, GROUPING SETS, HAVING, ILIKE, IN, INNER, INTERSECT, IS, JOIN,
     LATERAL, LEFT, LIKE, LIMIT, NATURAL, NOT, NULL, OFFSET, ON, OR, ORDER BY, OUTER, OVER, PARTITION BY,
@@ -20,6 +20,7 @@ STRINGS = (TokenType.STRING, TokenType.RAW_STRING)
 
 class SparkSqlTokenizer(Tokenizer):
     KEYWORDS: ClassVar = {word: Tokenizer.KEYWORDS[word] for word in map(str.strip, _KEYWORDS.split(","))} | {
+        "<=>": TokenType.NULLSAFE_EQ,
         "MINUS": TokenType.EXCEPT,
         "STREAM": TokenType.STREAM,
     }

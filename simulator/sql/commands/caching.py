@@ -9,9 +9,9 @@ from simulator.cluster.storage_level import StorageLevel
 from simulator.errors import IllegalArgumentException
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
-from simulator.pipelines.stores import relations_in
 from simulator.plan.expressions import Alias
 from simulator.plan.logical import Aggregate, LogicalPlan
+from simulator.plan.relations import relations_in
 from simulator.plan.unresolved import UnresolvedFunction, UnresolvedRelation
 from simulator.sql.commands import views
 from simulator.sql.names import Name, quoted_if_needed

@@ -9,10 +9,11 @@ from simulator.catalog import writing
 from simulator.catalog.catalog import Table
 from simulator.catalog.reading import check_distinct_names, recover_partitions
 from simulator.errors import AnalysisException, NotSimulated, ParseException, TempTableAlreadyExistsException
-from simulator.pipelines.stores import relations_in, versions_of
+from simulator.pipelines.stores import versions_of
 from simulator.plan import types as t
 from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
+from simulator.plan.relations import relations_in
 from simulator.sql.commands import views
 from simulator.sql.names import Name, quoted
 

@@ -7,10 +7,18 @@ from simulator.catalog.catalog import StoredView, Table
 from simulator.catalog.reading import as_plan, check_distinct_names, relation_of_paths
 from simulator.catalog.writing import table_exists_error
 from simulator.errors import AnalysisException, NotSimulated, ParseException
-from simulator.pipelines.stores import all_nodes
-from simulator.plan.logical import LogicalPlan, Project, View
-from simulator.plan.relations import LogicalRelation, SnapshotRelation
-from simulator.plan.unresolved import AnalysisBarrier, Deferred, ToDF, UnresolvedAttribute
+from simulator.plan.compound import WindowExpression
+from simulator.plan.expressions import Literal
+from simulator.plan.logical import Aggregate, LogicalPlan, Project, View
+from simulator.plan.relations import LogicalRelation, SnapshotRelation, all_nodes
+from simulator.plan.unresolved import (
+    AnalysisBarrier,
+    Deferred,
+    ToDF,
+    UnresolvedAttribute,
+    UnresolvedFunction,
+    UnresolvedWith,
+)
 from simulator.sql.names import Name, quoted
 
 if TYPE_CHECKING:
@@ -84,6 +92,16 @@ def check_permanent(session: Session, name: Name, analyzed: LogicalPlan) -> None
         )
 
 
+def _check_aliases(name: Name, query: LogicalPlan) -> None:
+    """A generated name such as `sum(amount)` could change with Spark's version, so it is not stored."""
+    while query.children and not isinstance(query, Project | Aggregate | Deferred):
+        query = query.child if isinstance(query, UnresolvedWith) else query.children[0]
+    columns = query.columns if isinstance(query, Project | Aggregate) else ()
+    if any(isinstance(column, UnresolvedFunction | WindowExpression | Literal) for column in columns):
+        message = f"Each computed column of the view {quoted(name)} needs a name: add AS."
+        raise AnalysisException("CREATE_PERMANENT_VIEW_WITHOUT_ALIAS", message, sqlstate="0A000")
+
+
 def create(
     session: Session,
     parts: Name,
@@ -96,6 +114,7 @@ def create(
     name = session.catalog.qualify(parts)
     analyzed, old = _check_query(session, name, query), session.catalog.find(name)
     check_permanent(session, name, analyzed)
+    _check_aliases(name, query)
     if old and if_not_exists:
         return
     if old and not replace:
