@@ -109,6 +109,8 @@ def reduce_groups(keys: pl.DataFrame, reductions: Sequence[Reduce]) -> tuple[pl.
         names = [f"input {i}.{j}" for j in range(len(reduction.columns))]
         columns.update(zip(names, reduction.columns, strict=True))
         wanted.append(reduction.over_group(names).alias(f"reduced {i}"))
+    if keys.width == 1 and keys.to_series().is_sorted():  # Then polars takes slices, and needs no hash table.
+        keys = keys.to_series().set_sorted().to_frame()
     rows = keys.hstack([stretch(column, keys.height).alias(name) for name, column in columns.items()])
     grouped = rows.group_by(keys.columns, maintain_order=True).agg(wanted).get_columns()
     return pl.DataFrame(grouped[: keys.width]), grouped[keys.width :]

@@ -189,6 +189,8 @@ def _remainder(dividend: pl.Series, divisor: pl.Series, scope: Scope) -> pl.Seri
     """Of integers or doubles. Polars works out the latter by a division, which loses digits."""
     if dividend.dtype.is_float():
         return scope.per_value(lambda x, y: math.nan if math.isinf(x) else math.fmod(x, y), dividend, divisor)
+    if (dividend >= 0).all() and (divisor > 0).all():
+        return dividend % divisor
     remainder: pl.Series = numbers.truncated_remainder(dividend, divisor)
     return remainder
 

@@ -85,7 +85,9 @@ def rescale(values: pl.Series, scale: int, target: DecimalType, scope: Scope) ->
     )
     if up != down:
         largest = max(numbers.magnitude(digits), 1) * up + down
-        digits = exactly(lambda n: numbers.rounded_quotient(n * up, down), largest, scope, digits)
+        digits = exactly(
+            lambda n: n * up if up > 1 else numbers.rounded_quotient(n, down), largest, scope, digits
+        )
     return from_unscaled(digits, target)
 
 
@@ -142,8 +144,9 @@ def from_double(values: pl.Series, target: DecimalType) -> pl.Series:
 
 def from_text(text: pl.Series, target: DecimalType) -> pl.Series:
     """Polars rounds a half to even. A 1 far out in the fraction tips it away from zero, as Spark rounds."""
-    tipped = text.str.replace(r"^([+-]?)(?:(\d+)\.?|\.(\d))(\d*)", "${1}0${2}.${3}${4}" + "0" * 80 + "1")
-    return tipped.cast(t.polars_type(target), strict=False)
+    if text.str.contains(rf"[eE]|\.[0-9]{{{target.scale + 1}}}").any():
+        text = text.str.replace(r"^([+-]?)(?:(\d+)\.?|\.(\d))(\d*)", "${1}0${2}.${3}${4}" + "0" * 80 + "1")
+    return text.cast(t.polars_type(target), strict=False)
 
 
 def out_of_range(value: object, target: t.DataType) -> ArithmeticException:

@@ -59,7 +59,7 @@ def _evaluate(rows: SortedRows, expression: WindowExpression) -> pl.Series:
     assert isinstance(call, AggregateExpression) and frame
     function, reductions = aggregation.start(rows.frame, call)
     if frame.lower is None and frame.upper is None:
-        _, reduced = aggregation.reduce_groups(rows.groups.number.set_sorted().to_frame("group"), reductions)
+        _, reduced = aggregation.reduce_groups(rows.groups.number.to_frame("group"), reductions)
         return aggregation.finish(function, reduced, final=True)[0].gather(rows.groups.number)
     frames = Window(rows, expression, call.call).frames
     return aggregation.finish(function, [frames.reduce(reduction) for reduction in reductions], final=True)[0]
