@@ -16,6 +16,7 @@ from simulator.functions.resolve import call_of, coerce_argument, wrong_argument
 from simulator.functions.scope import Scope
 from simulator.functions.strings import index_of_zero
 from simulator.plan import types as t
+from simulator.plan.compound import LambdaVariable
 from simulator.plan.expressions import Alias, Call, Expression, NamedExpression
 from simulator.plan.types import INT, NULL, STRING, ArrayType, MapType, StructField, StructType
 
@@ -92,7 +93,8 @@ def field_names(call: Call) -> list[str]:
 
 def _struct_name(call: Call) -> str:
     def argument(position: int, name: str, arg: Expression) -> str:
-        is_own = name == f"col{position}" or arg.sql.rpartition(".")[2].lower() == name.lower()
+        own = arg.name if isinstance(arg, LambdaVariable) else arg.sql.rpartition(".")[2]
+        is_own = name.lower() in (f"col{position}", own.lower())
         return arg.sql if is_own else f"{arg.sql} AS {name}"
 
     arguments = map(argument, range(1, len(call.args) + 1), field_names(call), call.args, strict=True)

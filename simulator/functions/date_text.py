@@ -76,7 +76,7 @@ def _now_by_default(call: Call) -> Expression:
 
 
 @spark_function(
-    _READABLE,
+    Accepts((t.StringType, t.DatetimeType, t.NullType)),
     TEXT,
     returns=LONG,
     null=null_unless_ansi,

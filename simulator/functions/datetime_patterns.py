@@ -41,8 +41,10 @@ def tokens(pattern: str, parsing: bool) -> tuple[Token, ...]:
             is_field = part[2] or part[0] in "[]'{}#"
             found.append(Field(part[0][0], len(part[0])) if is_field else part[0])
     fields = [token for token in found if isinstance(token, Field)]
+    optional_parts = 0
     for letter, width in fields:
-        if width > _WIDEST.get(letter, 0) or (parsing and letter in "EFqQ"):
+        optional_parts += (letter == "[") - (letter == "]")
+        if optional_parts < 0 or width > _WIDEST.get(letter, 0) or (parsing and letter in "EFqQ"):
             problem = f"Spark cannot {'read' if parsing else 'print'} `{letter * width}` in '{pattern}'."
             hint = (
                 "The year is yyyy, the month MM, the day dd. Other letters go in single quotes, as 'T' does."

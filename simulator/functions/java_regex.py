@@ -119,6 +119,10 @@ def _translate(source: str, for_rust: bool) -> str | None:
         elif token.startswith("["):
             depth += 1
             text = token.replace("]", r"\]")
+        elif "i" in flags and "u" not in flags and not token.isascii() and token.swapcase() != token:
+            if depth:
+                return None
+            text = f"(?-i:{token})"  # Java ignores the case of ASCII letters only.
         elif depth:
             depth -= token == "]"
             # A hyphen after a set such as \w starts no range.

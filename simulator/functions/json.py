@@ -81,8 +81,8 @@ def _detail(call: Call) -> tuple[t.DataType, JsonOptions]:
 def _scala(data_type: t.DataType) -> str:
     """A type as it prints in the JVM."""
     match data_type:
-        case StructField():
-            return f"StructField({data_type.name},{_scala(data_type.dataType)},{str(data_type.nullable).lower()})"
+        case StructField(name=name, dataType=inner, nullable=nullable):
+            return f"StructField({name},{_scala(inner)},{str(nullable).lower()})"
         case StructType():
             return f"StructType({','.join(map(_scala, data_type))})"
         case ArrayType(elementType=element, containsNull=nullable):
@@ -94,9 +94,8 @@ def _scala(data_type: t.DataType) -> str:
 
 def _from_json_text(call: Call) -> str:
     fields = call.data_type.fields if isinstance(call.data_type, StructType) else [call.data_type]
-    return (
-        f"from_json({', '.join(map(_scala, fields))}, {call.args[0]}, Some({call.settings.time_zone}), false)"
-    )
+    schema = ", ".join(map(_scala, fields))
+    return f"from_json({schema}, {call.args[0]}, Some({call.settings.time_zone}), false)"
 
 
 @spark_function(

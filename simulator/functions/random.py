@@ -33,8 +33,12 @@ def _seed(call: Call) -> int:
     return call.detail
 
 
+def _with_seed_shown(call: Call) -> str:
+    return f"uuid(Some({call.detail}))" if call.name == "uuid" else f"{call.name}({call.detail})"
+
+
 _PER_ROW: dict[str, Any] = {"deterministic": False, "null": False, "null_intolerant": False}
-_SEEDED = {**_PER_ROW, "prepare": _with_seed, "shown": lambda call: f"{call.name}({call.detail})"}
+_SEEDED = {**_PER_ROW, "prepare": _with_seed, "shown": _with_seed_shown}
 
 
 @spark_function(INTEGRAL, returns=DOUBLE, aliases=["random"], named="rand({args})", **_SEEDED)
@@ -74,9 +78,7 @@ def _uuids(seed: int, count: int) -> pl.Series:
     return pl.select(pl.format("{}-{}-4{}-{}{}-{}", *parts[:3], variant, *parts[3:])).to_series()
 
 
-@spark_function(
-    INTEGRAL, returns=STRING, named="uuid()", **_SEEDED | {"shown": lambda call: f"uuid(Some({call.detail}))"}
-)
+@spark_function(INTEGRAL, returns=STRING, named="uuid()", **_SEEDED)
 def uuid(seed: pl.Expr | None = None, *, scope: Scope) -> pl.Series:
     """A random identifier."""
 

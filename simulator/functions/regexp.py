@@ -185,7 +185,7 @@ def regexp_replace(
             regex, text, scope, SparkRuntimeException("INVALID_REGEXP_REPLACE", message, sqlstate="22023")
         )
         return text
-    if position == 1 and (rust := _for_polars(regex, text, scope, repeatedly=True)) is not None:
+    if position == 1 and (rust := _for_polars(regex, text, scope, repeatedly=bool(parts))) is not None:
         template = "".join(
             f"${{{part}}}" if isinstance(part, int) else part.replace("$", "$$") for part in parts
         )

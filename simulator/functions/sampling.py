@@ -59,7 +59,7 @@ def _poisson(mean: float, seed: int) -> Iterator[int]:
 
 
 def _well19937c(seed: int) -> Iterator[int]:
-    """The generator behind Commons Math's distributions. Each word needs the last, so it cannot be a column."""
+    """The generator behind Commons Math's distributions. Each word needs the one before it."""
     pool = [seed >> 32 & _INT, seed & _INT]
     for position in range(2, 624):
         earlier = _signed(pool[position - 2])

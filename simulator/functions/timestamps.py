@@ -16,7 +16,7 @@ from simulator.functions.dates import (
 )
 from simulator.functions.datetime_patterns import DAY, HOUR, MINUTE, SECOND, date_of
 from simulator.functions.literals import literal
-from simulator.functions.parameters import ANY, INTEGRAL, NUMERIC, STRUCT, Constant
+from simulator.functions.parameters import ANY, INTEGRAL, STRUCT, Accepts, Constant
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument, extract_value
 from simulator.functions.scope import Scope
@@ -68,8 +68,8 @@ def _register_epoch(suffix: str, unit: str) -> None:
         f"Whole {unit}s since 1970.",
         f"The timestamp this many {unit}s into 1970.",
     )
-    spark_function(TIMESTAMP, name=f"unix_{suffix}", returns=LONG)(count)
-    accepts = NUMERIC if unit == "second" else INTEGRAL
+    spark_function(Accepts((t.TimestampType, t.NullType)), name=f"unix_{suffix}", returns=LONG)(count)
+    accepts = Accepts((t.NumericType, t.NullType)) if unit == "second" else INTEGRAL
     spark_function(accepts, name=f"timestamp_{suffix}", returns=TIMESTAMP, null=nullable)(instant)
 
 
