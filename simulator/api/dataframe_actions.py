@@ -59,7 +59,11 @@ class Actions(BaseDataFrame):
 
     def tail(self, num: int) -> list[Row]:
         expect(num, "num", int)
-        return self._collect("tail", Tail(num, self._plan))
+        if self._session.compute.remote or isinstance(self._dataset.execution().optimized, LocalRelation):
+            return self._collect("tail", Tail(num, self._plan))
+        execution = self._dataset.execution()
+        with self._action("tail"), execution.running() as rdd:
+            return self._rows(self._session.cluster.take(rdd, num, from_end=True), execution.output)
 
     def isEmpty(self) -> bool:
         with self._action("isEmpty"):
@@ -94,11 +98,18 @@ class Actions(BaseDataFrame):
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Row]:
         """One job for each partition, run when the loop gets to it."""
-        with self._action("toLocalIterator"):
-            execution = self._dataset.execution()
-            with execution.running() as rdd:
-                frames = (self._session.cluster.run_job(rdd, [p]) for p in range(rdd.num_partitions))
-        parts = (self._rows(frame, execution.output) for frame in frames)
+        recorder, execution = self._session.recorder, self._dataset.execution()
+        with self._action("toLocalIterator"), execution.running() as rdd:
+            query = recorder.query
+
+        def fetch(partition: int) -> list[Row]:
+            outer, recorder.query = recorder.query, query
+            try:
+                return self._rows(self._session.cluster.run_job(rdd, [partition]), execution.output)
+            finally:
+                recorder.query = outer
+
+        parts: Iterator[list[Row]] = map(fetch, range(rdd.num_partitions))
         if prefetchPartitions:
             parts = (part for part, _ in pairwise(chain(parts, [[]])))
         return chain.from_iterable(parts)

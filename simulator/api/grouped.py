@@ -132,9 +132,7 @@ class GroupedData:
         most = int(session.conf.get("spark.sql.pivotMaxValues") or 10_000)
         values = session.analyze(select([column], child))
         distinct = limit(most + 1, Deduplicate(values.output, AnalysisBarrier(values)))
-        rows = self._frame._collect(
-            "pivot", Sort((SortOrder(values.output[0]),), True, distinct), is_result=False
-        )
+        rows = self._frame._collect("pivot", Sort((SortOrder(column),), True, distinct), is_result=False)
         if len(rows) > most:
             message = f"The pivot column has more than {most:,} values, and each would become a column."
             raise AnalysisException("_LEGACY_ERROR_TEMP_1324", message, hint="Give pivot a list of values.")

@@ -7,8 +7,8 @@ from simulator.errors import AnalysisException
 from simulator.plan.analyzer.checks import as_condition, check_leftover, check_scalar, is_generator
 from simulator.plan.analyzer.grouping_sets import expand_grouping_sets, over_expand
 from simulator.plan.analyzer.markers import TimeWindow
-from simulator.plan.analyzer.missing import DeepResolver, expose, with_missing
-from simulator.plan.analyzer.projections import SelectList, generate
+from simulator.plan.analyzer.missing import DeepResolver, Lifter, expose, with_missing
+from simulator.plan.analyzer.projections import SelectList, generate, project_resolved
 from simulator.plan.analyzer.resolver import Resolver
 from simulator.plan.analyzer.windows import WindowExtraction, group_aggregates
 from simulator.plan.compound import AggregateExpression
@@ -18,6 +18,7 @@ from simulator.plan.expressions import (
     Expression,
     NamedExpression,
     SortOrder,
+    aliases_in,
     attributes,
     references_of,
 )
@@ -38,20 +39,18 @@ def aggregate(
 ) -> LogicalPlan:
     resolver = Resolver(analyzer, [child])
     select = SelectList(resolver, columns)
-    _inline_lateral_aliases(select)
+    listed = _without_lateral_aliases(select)
 
     def key(expression: Expression) -> Expression:
         if isinstance(expression, GroupingSets):
             return expression.map_children(key)
         if isinstance(expression, UnresolvedOrdinal):
-            return _key_at(expression.position, select.columns)
+            return _key_at(expression.position, listed)
         return resolver.resolve(expression).substitute(aliases)
 
-    aliases = {column.expr_id: column.child for column in select.computed}
+    aliases = aliases_in(listed)
     if is_all(grouping, resolver):
-        keys = [
-            _unaliased(c) for c in select.columns if not group_aggregates(c) and not _unaliased(c).foldable
-        ]
+        keys = [_unaliased(c) for c in listed if not group_aggregates(c) and not _unaliased(c).foldable]
     else:
         keys = [key(expression) for expression in resolver.expand_stars(grouping)]
     return aggregate_resolved(analyzer, keys, select, child, having)
@@ -80,14 +79,13 @@ def _key_at(position: int, columns: Sequence[NamedExpression]) -> Expression:
     return key
 
 
-def _inline_lateral_aliases(select: SelectList) -> None:
-    """Spark stacks projections on the aggregate, which its optimizer then merges to the same effect."""
+def _without_lateral_aliases(select: SelectList) -> list[NamedExpression]:
+    """The columns, with each use of an earlier alias written out."""
     inlined: dict[int, Alias] = {}
     for column in select.computed:
         earlier = {expr_id: inlined[expr_id].child for expr_id in column.references & inlined.keys()}
         inlined[column.expr_id] = column.copy(child=column.child.substitute(earlier))
-    select.computed = list(inlined.values())
-    select.columns = [inlined.get(column.expr_id, column) for column in select.columns]
+    return [inlined.get(column.expr_id, column) for column in select.columns]
 
 
 def aggregate_resolved(
@@ -97,9 +95,9 @@ def aggregate_resolved(
     child: LogicalPlan,
     having: Expression | None = None,
 ) -> LogicalPlan:
-    _inline_lateral_aliases(select)
+    listed = _without_lateral_aliases(select)
     generators = [generator for generator, _ in select.generators]
-    expressions: Sequence[Expression] = [*keys, *select.columns, *generators]
+    expressions: Sequence[Expression] = [*keys, *listed, *generators]
     child = expose(child, references_of(expressions))
     if any(expression.contains(TimeWindow) for expression in expressions):
         from simulator.plan.analyzer.time_windows import extract_time_window
@@ -116,10 +114,22 @@ def aggregate_resolved(
     meanings = {key.canonical for key in grouped.grouping}
     for column in grouped.columns:
         _check_grouped(column, meanings)
+    if listed != select.columns and list(grouped.columns) == listed and not having:
+        return _under_projections(analyzer, grouped, select)
     plan = windows.on_top_of(filter_rows(analyzer, having, grouped, "HAVING") if having else grouped)
     for generator, (_, output) in zip(generators, select.generators, strict=True):
         plan = generate(generator, output, plan)
     return Project(attributes(columns), plan) if generators else plan
+
+
+def _under_projections(analyzer: Analyzer, grouped: Aggregate, select: SelectList) -> LogicalPlan:
+    """With lateral aliases, the aggregate computes only the keys and functions, and projections do the rest."""
+    lifter = Lifter(grouped.copy(columns=()), grouped.output_ids - grouped.child.output_ids, lifts_calls=True)
+    select.columns = [
+        c.map_children(lifter.lift) if isinstance(c, Alias) else lifter.lift(c) for c in select.columns
+    ]
+    select.computed = [column for column in select.columns if isinstance(column, Alias)]
+    return project_resolved(analyzer, select, grouped.copy(columns=tuple(lifter.added)))
 
 
 def _grouped(keys: Sequence[Expression], child: LogicalPlan) -> Aggregate:

@@ -6,6 +6,7 @@ from simulator.errors import AnalysisException
 from simulator.functions.literals import literal
 from simulator.functions.registry import lookup
 from simulator.functions.resolve import resolve_call
+from simulator.plan.analyzer.checks import check_not_nested
 from simulator.plan.analyzer.markers import Grouping, OuterGenerator, TimeWindow
 from simulator.plan.compound import LambdaFunction, LambdaVariable
 from simulator.plan.expressions import Alias, Expression, Literal, new_expr_id
@@ -42,6 +43,7 @@ def resolve_function(resolver: Resolver, function: UnresolvedFunction) -> Expres
         resolved = _with_lambdas(resolver, name, args)
     else:
         resolved = resolver.resolve_all(args)
+    check_not_nested(resolved)
     return resolve_call(
         name,
         resolved,

@@ -44,6 +44,16 @@ def check_scalar(expressions: Iterable[Expression], operator: str) -> None:
         check_leftover(part)
 
 
+def check_not_nested(arguments: Iterable[Expression]) -> None:
+    if generator := next(filter(is_generator, arguments), None):
+        raise AnalysisException(
+            "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+            f"{generator.sql} makes rows, so it cannot be inside an expression.",
+            hint="Select it on its own first.",
+            sqlstate="42K0E",
+        )
+
+
 def check_leftover(expression: Expression) -> None:
     """Calls that only make sense inside something that is not there."""
     if isinstance(expression, Grouping):

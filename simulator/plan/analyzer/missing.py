@@ -83,7 +83,7 @@ def with_missing(
         levels = list(_descend(child))
         if isinstance(aggregate := levels[-1], Aggregate):
             available = frozenset[int]().union(*[level.output_ids for level in levels])
-            lifter = _Lifter(aggregate, available, lifts_calls=resolver.aggregate is not None)
+            lifter = Lifter(aggregate, available, lifts_calls=resolver.aggregate is not None)
             expressions = [lifter.lift(over_expand(aggregate, expression)) for expression in expressions]
             if lifter.added:
                 child = _same_dataset(aggregate, aggregate.copy(columns=(*aggregate.columns, *lifter.added)))
@@ -93,7 +93,7 @@ def with_missing(
     return plan if len(plan.output) == len(original.output) else Project(original.output, plan)
 
 
-class _Lifter:
+class Lifter:
     """Replaces each aggregate or key in an expression by a column of the `Aggregate`, added if need be."""
 
     def __init__(self, aggregate: Aggregate, available: Set[int], *, lifts_calls: bool) -> None:
@@ -103,10 +103,10 @@ class _Lifter:
         self.added: list[NamedExpression] = []
 
     def lift(self, expression: Expression) -> Expression:
-        is_aggregate = isinstance(expression, AggregateExpression)
+        is_aggregate = self.lifts_calls and isinstance(expression, AggregateExpression)
         if isinstance(expression, Attribute) and expression.expr_id in self.available:
             return expression
-        if expression.foldable or isinstance(expression, WindowExpression) or is_aggregate > self.lifts_calls:
+        if expression.foldable or isinstance(expression, WindowExpression):
             return expression
         if expression.canonical not in self.columns and (is_aggregate or expression.canonical in self.keys):
             column = (

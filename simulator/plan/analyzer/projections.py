@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from simulator.errors import AnalysisException, NotSimulated
-from simulator.plan.analyzer.checks import check_leftover, check_scalar, is_generator
+from simulator.plan.analyzer.checks import check_leftover, check_not_nested, check_scalar, is_generator
 from simulator.plan.analyzer.markers import OuterGenerator, TimeWindow
 from simulator.plan.analyzer.missing import expose
 from simulator.plan.analyzer.notes import notes
@@ -65,14 +65,7 @@ class SelectList:
 def _check_column(column: Alias) -> None:
     if isinstance(column.child, SortOrder):
         raise NotSimulated("asc() or desc() in a select list", "They belong in orderBy().")
-    for part in column.walk():
-        if is_generator(part):
-            raise AnalysisException(
-                "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
-                f"A generator makes rows, so it cannot be inside an expression: {column.child.sql}.",
-                hint="Select the generator on its own first.",
-                sqlstate="42K0E",
-            )
+    check_not_nested(column.walk())
 
 
 def _generated(
@@ -83,9 +76,6 @@ def _generated(
     outer = isinstance(generator, OuterGenerator)
     call = generator.children[0] if outer else generator
     assert isinstance(call, Call)
-    if any(is_generator(part) for arg in call.args for part in arg.walk()):
-        message = f"One generator cannot be inside another: {call.sql}."
-        raise AnalysisException("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", message, sqlstate="42K0E")
     fields = generated_schema(call).fields
     if names and len(names) != len(fields):
         message = f"{call.name} makes {len(fields)} columns here, and got {len(names)} names for them."
@@ -121,7 +111,11 @@ def project(analyzer: Analyzer, expressions: Sequence[Expression], child: Logica
     generators = [generator for generator, _ in select.generators]
     if any(map(group_aggregates, [*select.computed, *generators])):
         return aggregate_resolved(analyzer, [], select, child)
-    columns = select.columns
+    return project_resolved(analyzer, select, child)
+
+
+def project_resolved(analyzer: Analyzer, select: SelectList, child: LogicalPlan) -> LogicalPlan:
+    columns, generators = select.columns, [generator for generator, _ in select.generators]
     needed = references_of([*columns, *generators]) if notes(child).hidden else frozenset[int]()
     child = expose(child, needed)
     pending = list(select.generators)
@@ -133,14 +127,14 @@ def project(analyzer: Analyzer, expressions: Sequence[Expression], child: Logica
         lateral = references_of([*select.computed, *(generator for generator, _ in pending)]) & unavailable
         ready = [c for c in select.computed if c.expr_id in lateral and c.references <= child.output_ids]
         if not ready:
-            return _project_resolved(
+            return _one_layer(
                 analyzer, columns, [c for c in select.computed if c.expr_id in unavailable], child
             )
-        child = _project_resolved(analyzer, [*child.output, *ready], ready, child)
+        child = _one_layer(analyzer, [*child.output, *ready], ready, child)
         columns = [c.attribute if c.expr_id in child.output_ids else c for c in columns]
 
 
-def _project_resolved(
+def _one_layer(
     analyzer: Analyzer, columns: Sequence[NamedExpression], computed: Sequence[Alias], child: LogicalPlan
 ) -> LogicalPlan:
     parts = [part for column in computed for part in column.walk()]

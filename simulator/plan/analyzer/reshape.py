@@ -74,15 +74,19 @@ def pivot(analyzer: Analyzer, node: Pivot, child: LogicalPlan) -> LogicalPlan:
         return aggregate(analyzer, keys, [*keys, *_named(cells, names)], child)
     # Fixed-width results take two shuffles: one by the keys and the pivot column, and one to spread them.
     spread = column if isinstance(column, Attribute) else Alias.new(column, "__pivot_col")
-    long = aggregate(analyzer, [*keys, spread], [*keys, spread, *aggregates], child)
+    results = [
+        a.copy(name=a.sql) if isinstance(given, Alias) else a
+        for a, given in zip(aggregates, node.aggregates, strict=True)
+    ]
+    long = aggregate(analyzer, [*keys, spread], [*keys, spread, *results], child)
     *groups, spread = long.output[: len(keys) + 1]
     arrays = [
         Alias(
             UnresolvedFunction("pivotfirst", (spread, result, *values)),
-            f"__pivot_{a.name} AS `{a.name}`",
+            f"__pivot_{result.name} AS `{result.name}`",
             UNASSIGNED,
         )
-        for a, result in zip(aggregates, long.output[len(keys) + 1 :], strict=True)
+        for result in long.output[len(keys) + 1 :]
     ]
     wide = aggregate(analyzer, groups, [*groups, *arrays], long)
     cells = [

@@ -10,6 +10,7 @@ from simulator.functions.casts import check_cast
 from simulator.functions.literals import literal
 from simulator.functions.resolve import extract_value
 from simulator.plan.analyzer import calls, dataset_columns, windows
+from simulator.plan.analyzer.checks import check_not_nested
 from simulator.plan.analyzer.names import DatasetColumn, DeferredExpression, UnresolvedRegex, quoted
 from simulator.plan.analyzer.scope import Scope, unresolved
 from simulator.plan.compound import OuterReference, PythonUDF, Subquery, WindowExpression
@@ -86,6 +87,7 @@ class Resolver:
                 return extract_value(self.resolve(child), self.resolve(key), self.settings)
             case Cast(child):
                 cast = expression.copy(child=self.resolve(child), settings=self.settings)
+                check_not_nested(cast.children)
                 check_cast(cast)
                 return cast
             case WindowExpression():
@@ -129,7 +131,12 @@ class Resolver:
             case DeferredExpression(args=args, named=str(template)), _:
                 return template.format(*map(self._name, args))
             case _, resolved:
-                return resolved.sql
+                lateral = {
+                    alias.expr_id: alias.attribute.copy(name=f"lateralAliasReference({alias.name})")
+                    for alias in self.lateral
+                    if alias.expr_id in resolved.references
+                }
+                return resolved.substitute(lateral).sql
 
     def by_id(self, column: Attribute) -> Attribute | None:
         """The column as it is in the input, where an outer join may have made it nullable."""
