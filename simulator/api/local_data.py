@@ -98,7 +98,7 @@ def plan_of_pandas(session: Session, data: Any, schema: Schema) -> LogicalPlan:
         raise PySparkValueError("AXIS_LENGTH_MISMATCH", message)
     names = list(map(str, data.columns))
     try:
-        given = [pl.from_pandas(values, nan_to_null=True) for _, values in data.items()]
+        given = [pl.Series(values, nan_to_null=True) for _, values in data.items()]
         found = StructType(
             [StructField(n, spark_type(c.dtype, TimestampType())) for n, c in zip(names, given, strict=True)]
         )

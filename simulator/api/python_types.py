@@ -10,9 +10,9 @@ from typing import Any
 from simulator.errors import NotSimulated, PySparkTypeError, PySparkValueError
 from simulator.plan import types as t
 
-_NULL, _STRING = t.NullType(), t.StringType()
+_NULL: t.DataType = t.NULL
 _INFERRED: dict[type, t.DataType] = {
-    type(None): _NULL, bool: t.BooleanType(), int: t.LongType(), float: t.DoubleType(), str: _STRING,
+    type(None): _NULL, bool: t.BooleanType(), int: t.LongType(), float: t.DoubleType(), str: t.STRING,
     bytes: t.BinaryType(), bytearray: t.BinaryType(), Decimal: t.DecimalType(38, 18), date: t.DateType(),
     datetime: t.TimestampType(), timedelta: t.DayTimeIntervalType(),
 }  # fmt: skip
@@ -85,7 +85,7 @@ def _merge(one: t.DataType, other: t.DataType) -> t.DataType:
         case (t.NullType(), known) | (known, t.NullType()):
             return known
         case (t.AtomicType(), t.StringType()) | (t.StringType(), t.AtomicType()):
-            return _STRING
+            return t.STRING
         case t.StructType(), t.StructType():
             return _merge_structs(one, other)
         case t.ArrayType(), t.ArrayType():
@@ -121,16 +121,17 @@ def checked(
             "FIELD_NOT_NULLABLE_WITH_NAME", f"`{field.name}` is not nullable, and got None."
         )
     kinds.discard(type(None))
-    if data_type == _STRING:
+    if data_type == t.STRING:
         return values if kinds <= {str} else [value if value is None else _as_text(value) for value in values]
     accepted = _ACCEPTED.get(type(data_type), (object,))
     if lenient and accepted == (float,) and int in kinds:
         return checked(
             [float(value) if type(value) is int else value for value in values], field, verify=verify
         )
-    for kind in kinds:
-        if verify and (not issubclass(kind, accepted) or (kind is bool and accepted == (int,))):
-            raise _unacceptable(field, next(value for value in values if type(value) is kind))
+    if wrong := {k for k in kinds if not issubclass(k, accepted) or (k is bool and accepted == (int,))}:
+        if verify:
+            raise _unacceptable(field, next(value for value in values if type(value) in wrong))
+        values = [None if type(value) in wrong else value for value in values]
 
     def inner(
         items: Sequence[Any], part: t.DataType, nullable: bool, name: str = field.name
@@ -142,12 +143,12 @@ def checked(
         case t.IntegralType(bounds=(low, high)) if verify and present:
             if not low <= min(present) <= max(present) <= high:
                 raise PySparkValueError("VALUE_OUT_OF_BOUNDS", f"`{field.name}` holds only {low} to {high}.")
-        case t.ArrayType(elementType=element) if all(issubclass(kind, accepted) for kind in kinds):
+        case t.ArrayType(elementType=element):
             items = iter(
                 inner([item for value in present for item in value], element, data_type.containsNull)
             )
-            return [value and [next(items) for _ in value] for value in values]
-        case t.MapType() if all(issubclass(kind, accepted) for kind in kinds):
+            return [None if value is None else [next(items) for _ in value] for value in values]
+        case t.MapType():
             keys = iter(inner([key for value in present for key in value], data_type.keyType, False))
             flat = [item for value in present for item in value.values()]
             items = iter(inner(flat, data_type.valueType, data_type.valueContainsNull))

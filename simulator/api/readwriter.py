@@ -14,6 +14,7 @@ from simulator.plan.logical import LogicalPlan
 from simulator.plan.types import DataType, StructType
 from simulator.plan.unresolved import AnalysisBarrier, Deferred, UnresolvedAttribute, UnresolvedRelation
 from simulator.sql.names import parse_multipart
+from simulator.streaming.relation import is_streaming
 
 if TYPE_CHECKING:
     from simulator.catalog.catalog import Table
@@ -146,7 +147,7 @@ class DataFrameWriter(FrameWriter):
 
     def __init__(self, df: DataFrame) -> None:
         super().__init__(df)
-        if not self._session.compute.remote and df.isStreaming:
+        if not self._session.compute.remote and is_streaming(df._dataset.analyzed()):
             message = "A streaming DataFrame is written with writeStream."
             raise AnalysisException("CALL_ON_STREAMING_DATASET_UNSUPPORTED", message, sqlstate="42KDE")
 

@@ -111,7 +111,8 @@ def merge_schemas(table: StructType, data: StructType) -> StructType:
 
 
 def _merge_types(field: StructField, given: DataType) -> DataType:
-    small, known = [ByteType(), ShortType(), IntegerType()], field.dataType
+    small: list[DataType] = [ByteType(), ShortType(), IntegerType()]
+    known = field.dataType
     if given == NullType() or given.toNullable() == known.toNullable():
         return known
     if given in small and known in small:

@@ -163,12 +163,13 @@ def partition_folder(names: Sequence[str], values: Sequence[str | None]) -> str:
 
 def partition_type(values: set[str | None]) -> DataType:
     types = {_type_of(value) for value in values if value is not None}
-    for chain in (
+    chains: tuple[list[DataType], ...] = (
         [NullType()],
         [IntegerType(), DoubleType()],
         [IntegerType(), LongType(), DecimalType(38, 0)],
         [DateType(), TimestampType()],
-    ):
+    )
+    for chain in chains:
         if types <= set(chain):
             return max(types, key=chain.index, default=NullType())
     return StringType()

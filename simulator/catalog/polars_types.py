@@ -49,9 +49,8 @@ def conform(column: pl.Expr, dtype: object, wanted: t.DataType) -> pl.Expr:
                 else pl.lit(None, t.polars_type(field.dataType))
                 for field in wanted
             ]
-            return pl.when(column.is_not_null()).then(
-                pl.struct(**dict(zip(t.field_keys(wanted), fields, strict=True)))
-            )
+            named = [field.alias(key) for field, key in zip(fields, t.field_keys(wanted), strict=True)]
+            return pl.when(column.is_not_null()).then(pl.struct(named))
         case pl.List(inner=inner), t.ArrayType():
             return column.list.eval(conform(pl.element(), inner, wanted.elementType))
     return column.cast(target)

@@ -75,8 +75,7 @@ def relation_of_paths(
     check_distinct_names(schema.names)
     data = {field.name.lower(): field for field in schema.fields}
     partitions = [
-        data.pop(name.lower(), None)
-        or StructField(name, partition_type({file.partition[i] for file in files}))
+        data.pop(name.lower(), StructField(name, partition_type({file.partition[i] for file in files})))
         for i, name in enumerate(partition_columns)
     ]
     file_format.check_types(list(data.values()))

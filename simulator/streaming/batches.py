@@ -63,7 +63,7 @@ def new_rows(
     names = [f"{number} {source}" for number, source in enumerate(sources)]
     begun = [source.begin(offsets.get(name, Offset())) for name, source in zip(names, sources, strict=True)]
     batch = next(batches(plan, begun, limited=False), None)
-    return batch and batch.plan, dict(zip(names, batch.offsets if batch else begun, strict=True))
+    return batch.plan if batch else None, dict(zip(names, batch.offsets if batch else begun, strict=True))
 
 
 def check_supported(plan: LogicalPlan, output_mode: str) -> None:

@@ -165,7 +165,7 @@ class EventTimeWatermark(UnaryNode, frozen=True):
 
 
 def is_streaming(plan: LogicalPlan) -> bool:
-    return plan.contains(StreamingRelation)
+    return StreamingRelation in plan.kinds
 
 
 def refuse_batch(plan: LogicalPlan) -> None:

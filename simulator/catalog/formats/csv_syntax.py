@@ -68,14 +68,18 @@ class Dialect:
         plain = pl.when(raw != "").then(raw)
         if not quoted:
             return plain
-        quote = _literally(self.quote)
+        quote, escape = _literally(self.quote), _literally(self.escape)
+        is_simple = raw.str.contains(
+            rf"\A{quote}[^{quote}{escape}]*{quote}\z"
+        )  # Most are, and that is quick.
         # A field with text after its closing quote matches nothing here, and is kept just as it is.
-        inside = raw.str.extract(rf"(?s)\A{quote}({self._inside}{quote}*?)(?:{quote}[ \t]*)?\z")
-        unescaped = inside.str.replace_all(
-            f"{_literally(self.escape)}([{quote}{_literally(self.escape)}])", "$1"
+        intricate = pl.when(~is_simple & raw.str.starts_with(self.quote)).then(raw)
+        inside = intricate.str.extract(rf"(?s)\A{quote}({self._inside}{quote}*?)(?:{quote}[ \t]*)?\z")
+        unescaped = inside.str.replace_all(f"{escape}([{quote}{escape}])", "$1")
+        text = (
+            pl.when(is_simple).then(raw.str.strip_chars(self.quote)).otherwise(pl.coalesce(unescaped, plain))
         )
-        empty = pl.lit(self.options.get("emptyvalue", ""))
-        return pl.when(inside == "").then(empty).otherwise(pl.coalesce(unescaped, plain))
+        return text.replace("", self.options["emptyvalue"]) if "emptyvalue" in self.options else text
 
     def field(self, text: pl.Expr) -> pl.Expr:
         """The reverse: a value as it is written."""

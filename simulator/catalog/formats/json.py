@@ -13,7 +13,7 @@ from simulator.catalog.store import FileStore
 from simulator.errors import Py4JJavaError, SparkException
 from simulator.functions.json_schema import canonical_type, infer_json, merged_type
 from simulator.functions.json_values import JsonOptions, json_text, parse_json
-from simulator.functions.nested import elements_of
+from simulator.functions.nested import elements_of, keep_where
 from simulator.plan.types import ArrayType, NullType, StringType, StructField, StructType, field_keys
 
 if TYPE_CHECKING:
@@ -61,17 +61,16 @@ class JSON(LineFormat):
     ) -> pl.DataFrame:
         records = self.first(self._documents(self.records(store, pieces)), limit)
         struct = StructType([fields[at] for at in wanted if fields[at].name != self.corrupt_column])
-        # An array gives a row for each object in it. A document that cannot be read gives one row.
-        arrays, malformed = parse_json(records[LINE], ArrayType(struct), self._values)
-        lengths = arrays.list.len()
-        rows = elements_of(arrays)
-        if not (lengths == 1).all(ignore_nulls=False):
-            owners = (
-                pl.int_range(len(arrays), eager=True).repeat_by(lengths.fill_null(1)).explode().drop_nulls()
-            )
-            places = arrays.is_not_null().gather(owners)
-            rows = rows.gather(pl.select(pl.when(places).then(places.cum_sum() - 1)).to_series())
+        if records[LINE].str.contains(r"^\s*\[").any():
+            # An array gives a row for each object in it. A document that cannot be read gives one row.
+            arrays, malformed = parse_json(records[LINE], ArrayType(struct), self._values)
+            numbers = pl.int_range(len(arrays), eager=True)
+            owners = numbers.repeat_by(arrays.list.len().fill_null(1)).explode().drop_nulls()
+            parsed = arrays.is_not_null().gather(owners)
+            rows = elements_of(arrays).gather(keep_where(parsed.cum_sum().cast(pl.Int64) - 1, parsed))
             records, malformed = records[owners], malformed.gather(owners)
+        else:
+            rows, malformed = parse_json(records[LINE], struct, self._values)
         values = {field.name: rows.struct.field(field.name) for field in struct}
         return self.settle(pieces, records, [fields[at] for at in wanted], values, lambda: malformed)
 

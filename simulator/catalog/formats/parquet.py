@@ -119,7 +119,7 @@ class Parquet(FileFormat):
             stored = {field.name.lower(): field for field in _stored_schema(store, path)}
             with _decoding(path):
                 scan = _scan(store, path)
-                dtypes, columns = scan.collect_schema(), []
+                dtypes, columns = scan.collect_schema(), list[pl.Expr]()
                 for field in (fields[position] for position in wanted):
                     found = stored.get(physical_name(field).lower())
                     if found and not _can_read(found.dataType, field.dataType):
