@@ -1,4 +1,4 @@
-"""Spark's functions and operators, each defined once for the DataFrame API, SQL, the analyzer and the executor.
+"""Spark's functions and operators, each defined once for the API, SQL, the analyzer and the executor.
 
     @spark_function(DATE, returns=INT)
     def dayofweek(date: pl.Expr) -> pl.Expr:

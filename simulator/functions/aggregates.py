@@ -74,7 +74,7 @@ def _sum_type(call: Call) -> t.DataType:
 
 class _Total(Aggregate):
     def fitted(self, total: pl.Series, data_type: t.DataType) -> pl.Series:
-        """An exact total in its buffer's type. Where it overflows, ANSI fails and the `try_` forms give null."""
+        """An exact total in its buffer's type. On overflow ANSI fails, and the `try_` forms give null."""
         is_try = self.call.name.startswith("try_")
         if isinstance(data_type, t.DecimalType):
             fitted = decimals.from_unscaled(total, data_type)

@@ -1,4 +1,4 @@
-"""Runs aggregates in Spark's phases: rows update a buffer, buffers merge, and the last buffer gives the result."""
+"""Aggregates in Spark's phases: rows update a buffer, buffers merge, and the last gives the result."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
@@ -18,8 +18,8 @@ from simulator.plan.rows import PARTITION
 class Reduce:
     """One value for each group, from columns of the rows. Windows have quick ways to compute the named kinds.
 
-    `count` counts the values that are not null, and `list` lists them in order. `sum`, `min` and `max` are null
-    without any. A function gets the group's values of each column.
+    `count` counts the values that are not null, and `list` lists them in order. `sum`, `min` and `max` are
+    null without any. A function gets the group's values of each column.
     """
 
     def __init__(
@@ -104,7 +104,8 @@ def start(frame: pl.DataFrame, expression: AggregateExpression) -> tuple[Aggrega
 
 def reduce_groups(keys: pl.DataFrame, reductions: Sequence[Reduce]) -> tuple[pl.DataFrame, list[pl.Series]]:
     """The distinct keys, in order of first appearance, and each reduction for them."""
-    columns, wanted = {}, []
+    columns: dict[str, pl.Series] = {}
+    wanted = []
     for i, reduction in enumerate(reductions):
         names = [f"input {i}.{j}" for j in range(len(reduction.columns))]
         columns.update(zip(names, reduction.columns, strict=True))
@@ -129,7 +130,7 @@ def aggregate(
     aggregates: Sequence[AggregateExpression],
     every_partition: Sequence[int] | None = None,
 ) -> pl.DataFrame:
-    """The keys, then each aggregate's buffer or result. `every_partition` lists those that get a row even if empty."""
+    """The keys, then each aggregate's buffer or result. `every_partition` get a row even if empty."""
     started = [start(frame, expression) for expression in aggregates]
     reductions = [reduction for _, wanted in started for reduction in wanted]
     groups, reduced = reduce_groups(pl.DataFrame([frame[key] for key in keys]), reductions)

@@ -1,9 +1,10 @@
-"""The arithmetic operators. Under ANSI an overflow or a zero divisor fails the row; `try_` forms give null."""
+"""Arithmetic. Under ANSI an overflow or a zero divisor fails the row; `try_` forms give null."""
 
 import math
 import operator
 from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 
 import polars as pl
 
@@ -112,14 +113,14 @@ def _checked(
     return exact
 
 
-_ARITHMETIC = {
+_ARITHMETIC: dict[str, Any] = {
     "prepare": _numeric,
     "returns": _result_type,
     "null": _can_be_null,
     "shown": INFIX,
     "on_series": True,
 }
-_DIVISION = _ARITHMETIC | {"null": True, "right_first": True}
+_DIVISION: dict[str, Any] = _ARITHMETIC | {"null": True, "right_first": True}
 
 
 @spark_function(name="+", **_ARITHMETIC)

@@ -2,6 +2,7 @@
 
 import re
 import string
+from typing import Any
 
 import polars as pl
 
@@ -17,13 +18,16 @@ from simulator.plan.types import INT, LONG, STRING
 
 _DIGITS = string.digits + string.ascii_uppercase
 _WORD = 1 << 64
-_BINARY = {
+_BINARY: dict[str, Any] = {
     "prepare": lambda call: of_kind(call, INT, t.IntegralType),
     "shown": INFIX,
     "on_series": True,
 }
 _SHIFTED = one_of(INT, t.LongType)
-_SHIFT = {"shown": lambda call: infix(call, str), "named": lambda call: infix(call, lambda arg: arg.sql)}
+_SHIFT: dict[str, Any] = {
+    "shown": lambda call: infix(call, str),
+    "named": lambda call: infix(call, lambda arg: arg.sql),
+}
 
 
 @spark_function(name="&", **_BINARY)

@@ -1,7 +1,7 @@
 """approx_count_distinct: HyperLogLog++, as in Heule, Nunkesser and Hall, "HyperLogLog in Practice" (2013).
 
-A value's hash picks a register, which keeps the longest run of leading zeros that it has seen. Ten registers of
-six bits fill a word of the buffer.
+A value's hash picks a register, which keeps the longest run of leading zeros that it has seen. Ten registers
+of six bits fill a word of the buffer.
 """
 
 import math
@@ -93,7 +93,7 @@ class HyperLogLog(Aggregate):
     def _biases(self) -> list[list[float]]:
         """The paper's measurements of how far off a raw estimate is."""
         if self.bits != _DEFAULT_BITS:
-            what = f"approx_count_distinct with this rsd for {int(2.5 * self.registers):,} to {5 * self.registers:,} values"
-            raise NotSimulated(what, "Leave rsd at its default.")
+            size = f"{self.registers * 5 // 2:,} to {self.registers * 5:,} values"
+            raise NotSimulated(f"approx_count_distinct with this rsd for {size}", "Leave rsd at its default.")
         table = Path(__file__).with_name("cardinality_bias.txt").read_text(encoding="utf-8")
         return [[float(number) for number in pair.split(":")] for pair in table.split()]

@@ -8,6 +8,8 @@ from simulator.functions.printing import as_text
 from simulator.plan import types as t
 from simulator.plan.expressions import Cast, Expression, Settings
 
+NUMERIC_ORDER: tuple[t.DataType, ...] = (t.BYTE, t.SHORT, t.INT, t.LONG, t.FLOAT, t.DOUBLE)
+
 
 def cast(expression: Expression, data_type: t.DataType, settings: Settings) -> Expression:
     return expression if expression.data_type == data_type else Cast(expression, data_type, settings)
@@ -102,9 +104,8 @@ def may_give_null(source: t.DataType, target: t.DataType) -> bool:
 
 def is_lossless(source: t.DataType, target: t.DataType) -> bool:
     """Spark: canUpCast."""
-    order = [t.BYTE, t.SHORT, t.INT, t.LONG, t.FLOAT, t.DOUBLE]
-    if source in order and target in order:
-        return order.index(source) <= order.index(target)
+    if source in NUMERIC_ORDER and target in NUMERIC_ORDER:
+        return NUMERIC_ORDER.index(source) <= NUMERIC_ORDER.index(target)
     if isinstance(target, t.DecimalType) and isinstance(source, t.IntegralType | t.DecimalType):
         return not may_give_null(source, target) and target.scale >= as_decimal(source).scale
     if isinstance(source, t.DecimalType) and isinstance(target, t.IntegralType):

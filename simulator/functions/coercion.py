@@ -1,16 +1,14 @@
 """Which casts Spark adds by itself. Spark: AnsiTypeCoercion, and TypeCoercion when ANSI is off."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from simulator.errors import AnalysisException
-from simulator.functions.casts import cast, may_give_null
+from simulator.functions.casts import NUMERIC_ORDER, cast, may_give_null
 from simulator.functions.decimals import as_decimal, wider_decimal
 from simulator.functions.parameters import Accepts
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression, Settings
 
-_NUMERIC_ORDER = (t.BYTE, t.SHORT, t.INT, t.LONG, t.FLOAT, t.DOUBLE)
 _DATETIME_ORDER = (t.DATE, t.TIMESTAMP_NTZ, t.TIMESTAMP)
 
 
@@ -26,10 +24,10 @@ def wider_type(
     if not settings.ansi:  # A string first, so that a date and a number can meet in it.
         types = sorted(types, key=lambda data_type: data_type != t.STRING)
 
-    def widen(left: t.DataType | None, right: t.DataType) -> t.DataType | None:
-        return None if left is None else _wider(left, right, settings, promote_strings)
-
-    return reduce(widen, types, t.NULL)
+    widest: t.DataType | None = t.NULL
+    for data_type in types:
+        widest = None if widest is None else _wider(widest, data_type, settings, promote_strings)
+    return widest
 
 
 def _wider(left: t.DataType, right: t.DataType, settings: Settings, promote: bool) -> t.DataType | None:
@@ -77,7 +75,7 @@ def _wider_number(left: t.DataType, right: t.DataType, settings: Settings) -> t.
     floating = {left, right} & {t.FLOAT, t.DOUBLE}
     if isinstance(left, t.DecimalType) or isinstance(right, t.DecimalType):
         return t.DOUBLE if floating else wider_decimal(as_decimal(left), as_decimal(right))
-    return t.DOUBLE if floating and settings.ansi else max(left, right, key=_NUMERIC_ORDER.index)
+    return t.DOUBLE if floating and settings.ansi else max(left, right, key=NUMERIC_ORDER.index)
 
 
 def _string_meets(other: t.DataType, settings: Settings) -> t.DataType | None:

@@ -57,7 +57,7 @@ def _without_maps(call: Call) -> Call:
 
 
 def _hash_codes(values: pl.Series, data_type: t.DataType) -> pl.Series:
-    """The JVM's hash code, unsigned. Decimals and nested values get 0, and so keep the order of their arrival."""
+    """The JVM's hash code, unsigned. Decimals and nested values get 0, so their order is not Spark's."""
     if data_type == t.STRING:
         return murmur3([values], [data_type]).reinterpret(signed=False)
     if data_type == t.BOOLEAN:

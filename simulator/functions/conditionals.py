@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import batched
 from operator import and_
+from typing import Any
 
 import polars as pl
 
@@ -17,7 +19,7 @@ from simulator.functions.sorting import sort_key
 from simulator.plan import types as t
 from simulator.plan.expressions import TRUE, Call, Expression, Literal
 
-_CHOICE = {"null_intolerant": False, "on_series": True}
+_CHOICE: dict[str, Any] = {"null_intolerant": False, "on_series": True}
 
 
 def choose(condition: pl.Series, then: pl.Series, otherwise: pl.Series) -> pl.Series:
@@ -63,10 +65,11 @@ def _branch_reached(earlier: Sequence[pl.Series], count: int) -> pl.Series:
 def _case(call: Call, write: Callable[[Expression], str]) -> str:
     parts = [write(arg) for arg in call.args]
     otherwise = f" ELSE {parts.pop()}" if len(parts) % 2 else ""
-    return f"CASE{''.join(map(' WHEN {} THEN {}'.format, parts[::2], parts[1::2]))}{otherwise} END"
+    branches = "".join(f" WHEN {test} THEN {value}" for test, value in batched(parts, 2, strict=True))
+    return f"CASE{branches}{otherwise} END"
 
 
-_CONDITIONAL = _CHOICE | {
+_CONDITIONAL: dict[str, Any] = _CHOICE | {
     "prepare": _conditional,
     "returns": lambda call: common_type(call, _branches(call)),
     "null": _branch_can_be_null,
@@ -93,10 +96,17 @@ def if_(condition: pl.Series, then: pl.Series, otherwise: pl.Series) -> pl.Serie
     return choose(condition, then, otherwise)
 
 
-_ANY_VALUE = _CHOICE | {"returns": common_type, "null": lambda call: all(arg.nullable for arg in call.args)}
+_ANY_VALUE: dict[str, Any] = _CHOICE | {
+    "returns": common_type,
+    "null": lambda call: all(arg.nullable for arg in call.args),
+}
 
 
-@spark_function(prepare=unify, reaches=lambda earlier, _: coalesce(*earlier).is_null(), **_ANY_VALUE)
+def _all_null(earlier: Sequence[pl.Series], _: int) -> pl.Series:
+    return reduce(and_, [value.is_null() for value in earlier])
+
+
+@spark_function(prepare=unify, reaches=_all_null, **_ANY_VALUE)
 def coalesce(first: pl.Series, *others: pl.Series) -> pl.Series:
     """The first value that is not null."""
     for other in others:

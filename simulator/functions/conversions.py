@@ -8,7 +8,7 @@ from simulator import errors
 from simulator.errors import NotSimulated
 from simulator.functions import decimals, nested, numbers, parsing
 from simulator.functions.literals import literal_at, literal_source
-from simulator.functions.printing import MICROS_PER_UNIT, as_text
+from simulator.functions.printing import MICROS_PER_UNIT, as_text, unit_sizes
 from simulator.functions.scope import Failure, Scope
 from simulator.functions.time_zones import to_local, to_utc
 from simulator.plan import types as t
@@ -118,9 +118,9 @@ def _atomic(
 
 
 def _parsed(text: pl.Series, target: t.DataType, strict: bool, scope: Scope) -> pl.Series:
-    if isinstance(target, t.DatetimeType) and scope.expression.foldable:
-        if (word := str(text[0]).strip().lower()) in ("epoch", "now", "today", "tomorrow", "yesterday"):
-            raise NotSimulated(f"the special date '{word}'", "Use current_date() or current_timestamp().")
+    word = str(text[0]).strip().lower() if scope.expression.foldable else None
+    if isinstance(target, t.DatetimeType) and word in ("epoch", "now", "today", "tomorrow", "yesterday"):
+        raise NotSimulated(f"the special date '{word}'", "Use current_date() or current_timestamp().")
     match target:
         case t.BooleanType():
             return parsing.parse_boolean(text)
@@ -163,15 +163,14 @@ def _interval(values: pl.Series, source: t.DataType, target: t.DataType, scope: 
     """As a number, an interval counts its last unit."""
 
     def unit(interval: t.AnsiIntervalType) -> int:
-        return (MICROS_PER_UNIT if isinstance(interval, t.DayTimeIntervalType) else (12, 1))[
-            interval.endField
-        ]
+        return unit_sizes(interval)[interval.endField]
 
     amount, second = values.to_physical(), MICROS_PER_UNIT[-1]
     if isinstance(source, t.AnsiIntervalType):
         if isinstance(target, t.AnsiIntervalType):
             step = pl.Series([1 if unit(target) == second else unit(target)])
-            return amount - numbers.truncated_remainder(amount, step)
+            excess: pl.Series = numbers.truncated_remainder(amount, step)
+            return amount - excess
         if isinstance(target, t.DecimalType) and unit(source) == second:
             return decimals.rescale(amount, _SECONDS.scale, target, scope)
         return _number(

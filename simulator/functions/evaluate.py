@@ -1,4 +1,4 @@
-"""Computes expressions over a frame, one node at a time. Spark generates Java that does it a row at a time."""
+"""Computes expressions over a frame, one node at a time. Spark does it a row at a time."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -77,7 +77,7 @@ class Evaluator:
         return self._known[id(expression)][1]
 
     def on_rows(self, rows: pl.Series, expression: Expression, bound: Mapping[str, pl.Series]) -> Outcome:
-        """Evaluates over some of the rows, or repeats of them. The failures are those of this frame's rows."""
+        """Evaluates over some of the rows, or repeats of them. Failures refer to this frame's rows."""
         used = {str(e.expr_id) for e in expression.walk() if isinstance(e, Attribute | LambdaVariable)}
         columns = {c.name: c.gather(rows) for c in self.frame.get_columns() if c.name in {PARTITION, *used}}
         values, failures = Evaluator(pl.DataFrame({**columns, **bound})).outcome(expression)

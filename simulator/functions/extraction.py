@@ -58,9 +58,9 @@ def _item_can_be_null(call: Call) -> bool:
     container, key = call.args
     if not isinstance(container.data_type, t.ArrayType):
         return True
-    if isinstance(container, Call) and container.name == "array" and isinstance(key, Literal):
-        if key.value in range(len(container.args)):
-            return container.args[int(key.value)].nullable
+    match container, key:
+        case Call("array", items), Literal(int(index)) if 0 <= index < len(items):
+            return items[index].nullable
     if key.foldable:
         return True
     return not call.settings.ansi or container.nullable or key.nullable or container.data_type.containsNull

@@ -1,4 +1,6 @@
-"""What the arithmetic operators mean for dates, timestamps and intervals. Spark: BinaryArithmeticWithDatetimeResolver."""
+"""Arithmetic on dates, timestamps and intervals. Spark: BinaryArithmeticWithDatetimeResolver."""
+
+from typing import Any
 
 import polars as pl
 
@@ -138,7 +140,7 @@ def scaled(interval: pl.Series, factor: pl.Series, divide: bool) -> pl.Series:
     return pl.select(rounded.cast(amount.dtype, strict=False)).to_series()
 
 
-_SCALING = {"returns": _all_fields, "on_series": True}
+_SCALING: dict[str, Any] = {"returns": _all_fields, "on_series": True}
 
 
 @spark_function(ANY, NUMERIC, shown="({0} * {1})", **_SCALING)

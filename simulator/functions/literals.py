@@ -1,8 +1,8 @@
 """Constants. A `Literal` holds a hashable value:
 
-an array is a tuple, a struct a tuple of its fields, a map a tuple of (key, value) pairs, a timestamp a datetime
-(naive means UTC; it prints in its own zone), a year-month interval its months, and a calendar interval
-(months, days, microseconds).
+an array is a tuple, a struct a tuple of its fields, a map a tuple of (key, value) pairs, a timestamp a
+datetime (naive means UTC; it prints in its own zone), a year-month interval its months, and a calendar
+interval (months, days, microseconds).
 """
 
 import math

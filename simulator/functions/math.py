@@ -1,4 +1,4 @@
-"""Rounding, and the functions of a calculator. Powers and trigonometry can differ from Spark in the last digit."""
+"""Rounding, and a calculator's functions. Powers and trigonometry can differ from Spark in the last digit."""
 
 import math
 from collections.abc import Callable
@@ -125,7 +125,7 @@ def _stepped_name(call: Call) -> str:
     return spelling.upper() if len(call.args) == 1 and spelling == call.name else spelling
 
 
-_STEP = {
+_STEP: dict[str, Any] = {
     "prepare": _stepped,
     "returns": _stepped_type,
     "null": True,
@@ -268,7 +268,7 @@ def factorial(value: pl.Expr) -> pl.Expr:
 
 @spark_function(DOUBLE, DOUBLE, DOUBLE, LONG, returns=LONG, null=True)
 def width_bucket(value: pl.Expr, start: pl.Expr, end: pl.Expr, count: pl.Expr, *, scope: Scope) -> pl.Series:
-    """Which of `count` equal buckets the value is in, from 1. Before them it is 0, and past them `count` + 1."""
+    """Which of `count` equal buckets the value is in, from 1. Outside them it is 0 or `count` + 1."""
 
     def bucket(x: float, first: float, last: float, buckets: int) -> int | None:
         if buckets <= 0 or first == last or math.isnan(x) or not math.isfinite(first + last):

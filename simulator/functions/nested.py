@@ -22,7 +22,9 @@ def origins(lengths: pl.Series) -> pl.Series:
 
 def regroup(elements: pl.Series, lengths: pl.Series) -> pl.Series:
     """Lists of these lengths. A null length gives a null list."""
-    filled = pl.DataFrame({"row": origins(lengths), "item": elements}).group_by("row", maintain_order=True)
+    filled = pl.DataFrame({"row": origins(lengths).set_sorted(), "item": elements}).group_by(
+        "row", maintain_order=True
+    )
     lists = pl.concat([elements.clear().implode(), filled.agg("item")["item"]])
     has_items = (lengths > 0).cast(pl.UInt32)
     return lists.gather(has_items.cum_sum() * has_items)

@@ -11,13 +11,14 @@ EXACT_IN_DOUBLE = 1 << 53
 
 
 def magnitude(values: pl.Series) -> Any:
-    """The largest absolute value. Knowing it, most operators can rule out overflow without a look at each row."""
-    low, high = values.min(), values.max()
-    return 0 if low is None else max(abs(low), abs(high))  # type: ignore[arg-type]
+    """The largest absolute value. With it, most operators rule out overflow without a look at each row."""
+    low: Any = values.min()
+    high: Any = values.max()
+    return 0 if low is None else max(abs(low), abs(high))
 
 
 def divide(dividend: pl.Series, divisor: pl.Series | float) -> pl.Series:
-    """Polars multiplies by the reciprocal of a constant, and then 49 / 49 is not 1. A column is divided exactly."""
+    """Polars multiplies by the reciprocal of a constant, making 49 / 49 less than 1. By a column it divides."""
     if not isinstance(divisor, pl.Series):
         divisor = pl.Series([divisor], dtype=pl.Float64)
     if len(divisor) > 1:
@@ -28,7 +29,7 @@ def divide(dividend: pl.Series, divisor: pl.Series | float) -> pl.Series:
 
 
 def truncated_remainder(dividend: Any, divisor: Any) -> Any:
-    """It has the dividend's sign; in Python and polars it has the divisor's. For integers, or columns of them."""
+    """Of integers, or columns of them. It has the dividend's sign, where Python's has the divisor's."""
     floored = dividend % divisor
     return floored - ((floored != 0) & ((dividend < 0) ^ (divisor < 0))) * divisor
 

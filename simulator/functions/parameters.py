@@ -23,7 +23,7 @@ class Accepts(Struct, frozen=True):
 
 
 class Constant(Struct, frozen=True):
-    """An argument that the body gets as a Python value. Given a column, it runs once for each distinct value."""
+    """An argument that the body gets as a Python value. For a column, it runs once per distinct value."""
 
     accepts: DataType | Accepts
     required: bool = False  # Spark itself refuses a column here.

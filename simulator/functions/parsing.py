@@ -6,7 +6,7 @@ from decimal import Decimal
 import polars as pl
 
 from simulator.errors import DateTimeException
-from simulator.functions.printing import MICROS_PER_UNIT
+from simulator.functions.printing import MICROS_PER_UNIT, unit_sizes
 from simulator.functions.time_zones import to_utc
 from simulator.plan import types as t
 
@@ -63,8 +63,8 @@ def parse_date(text: pl.Series) -> pl.Series:
 def parse_timestamp(text: pl.Series, zone: str | None) -> pl.Series:
     """In the zone that the text names, or else in `zone`. With None it is the wall-clock time as written."""
     if _all_like(text, "^9999-99-99 99:99:[0-5]9$"):
-        local = text.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
-        return pl.select(to_utc(pl.lit(local), zone or "UTC")).to_series()
+        local = pl.lit(text.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False))
+        return pl.select(to_utc(local, zone or "UTC")).to_series()
     *parts, fraction, named = trimmed(text).str.extract_groups(_TIMESTAMP).struct.unnest().get_columns()
     hour, minute, second = (part.cast(pl.Int64).fill_null(0) for part in parts[3:])
     micros = fraction.fill_null("").str.pad_end(6, "0").str.head(6).cast(pl.Int64)
@@ -87,8 +87,7 @@ def parse_interval(text: str, interval: t.AnsiIntervalType) -> int | None:
     """`1 02:03:04`, or the same inside `INTERVAL '...' DAY TO SECOND`, as microseconds or months."""
     units = interval.sql.removeprefix("INTERVAL ")
     quoted = re.fullmatch(rf"INTERVAL\s+([+-]?)'(.*)'\s+{units}", text.strip(), re.IGNORECASE)
-    sizes = MICROS_PER_UNIT if isinstance(interval, t.DayTimeIntervalType) else (12, 1)
-    sizes = sizes[interval.startField : interval.endField + 1]
+    sizes = unit_sizes(interval)[interval.startField : interval.endField + 1]
     fraction = r"(?:\.[0-9]{1,9})?" if sizes[-1] == MICROS_PER_UNIT[-1] else ""
     fields = "[-: ]".join(["([0-9]+)"] * (len(sizes) - 1) + [f"([0-9]+{fraction})"])
     match = re.fullmatch(f"([+-]?){fields}", quoted[2] if quoted else text.strip())

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import ge, gt, le, lt, or_
+from typing import Any
 
 import polars as pl
 
@@ -74,7 +75,7 @@ def _compare(
     return test(left, right)
 
 
-_COMPARISON = {"returns": BOOLEAN, "shown": INFIX, "on_series": True}
+_COMPARISON: dict[str, Any] = {"returns": BOOLEAN, "shown": INFIX, "on_series": True}
 
 
 @spark_function(
@@ -137,7 +138,12 @@ def _logical(call: Call) -> Call:
     return of_kind(call, BOOLEAN, t.BooleanType)
 
 
-_LOGIC = {"prepare": _logical, "returns": BOOLEAN, "null_intolerant": False, "on_series": True}
+_LOGIC: dict[str, Any] = {
+    "prepare": _logical,
+    "returns": BOOLEAN,
+    "null_intolerant": False,
+    "on_series": True,
+}
 
 
 @spark_function(shown="({0} AND {1})", reaches=lambda earlier, _: earlier[0].fill_null(True), **_LOGIC)
@@ -160,7 +166,7 @@ def not_(condition: pl.Series) -> pl.Series:
     return ~condition
 
 
-_NULL_TEST = {"returns": BOOLEAN, "null": False, "null_intolerant": False, "on_series": True}
+_NULL_TEST: dict[str, Any] = {"returns": BOOLEAN, "null": False, "null_intolerant": False, "on_series": True}
 
 
 @spark_function(named="({0} IS NULL)", **_NULL_TEST)
@@ -197,7 +203,12 @@ def _not_found_yet(earlier: Sequence[pl.Series], _: int) -> pl.Series:
     return earlier[0].is_not_null() & ~in_(*earlier).fill_null(False)
 
 
-_MEMBERSHIP = {"returns": BOOLEAN, "named": _in_sql, "null_intolerant": False, "on_series": True}
+_MEMBERSHIP: dict[str, Any] = {
+    "returns": BOOLEAN,
+    "named": _in_sql,
+    "null_intolerant": False,
+    "on_series": True,
+}
 
 
 @spark_function(name="inset", shown=_inset_text, **_MEMBERSHIP)

@@ -14,6 +14,11 @@ from simulator.plan.expressions import Settings
 MICROS_PER_UNIT = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000)  # Day, hour, minute, second.
 
 
+def unit_sizes(interval: t.AnsiIntervalType) -> tuple[int, ...]:
+    """Each field in microseconds, or in months."""
+    return MICROS_PER_UNIT if isinstance(interval, t.DayTimeIntervalType) else (12, 1)
+
+
 def as_text(values: pl.Series, data_type: t.DataType, settings: Settings, pretty: bool = False) -> pl.Series:
     """Null stays null, except inside another value. `pretty` is for show()."""
 

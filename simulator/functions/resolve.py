@@ -57,7 +57,7 @@ def typed_call(
 
 
 def call_of(name: str, like: Call, *args: object) -> Expression:
-    """For rewrites: a call with the settings of `like`. Arguments that are not expressions become literals."""
+    """For rewrites: a call with the settings of `like`. Plain Python values become literals."""
     return resolve_call(
         name, [arg if isinstance(arg, Expression) else literal(arg) for arg in args], like.settings
     )

@@ -31,7 +31,7 @@ class Failure(Struct, frozen=True):
         """The same failure in a frame of `height` rows, where `origins` says which row each came from."""
         rows = stretch(self.rows, len(origins)).arg_true()
         failed = origins.gather(rows)
-        mask = pl.int_range(height, dtype=failed.dtype, eager=True).is_in(failed.implode())
+        mask = pl.int_range(height, eager=True).is_in(failed.cast(pl.Int64).implode())
         return Failure(mask, lambda row: self.error(rows[failed.index_of(row) or 0]))
 
 

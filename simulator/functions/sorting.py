@@ -1,4 +1,4 @@
-"""Spark's order of values. Polars shares it: NaN is largest, -0.0 equals 0.0, and a null inside a value is smallest."""
+"""Spark's order, which polars shares: NaN is largest, -0.0 equals 0.0, and a nested null is smallest."""
 
 from collections.abc import Sequence
 

@@ -45,7 +45,8 @@ class _Running(Aggregate):
     def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
         if not reduced[0].dtype.is_nested():
             return [column.fill_null(0) for column in reduced]
-        step, zero = self.combine if self.merging else self.add, (0.0,) * len(self.slots)
+        step = self.combine if self.merging else self.add
+        zero: State = [0.0] * len(self.slots)
         groups = zip(*[column.to_list() for column in reduced], strict=True)
         states = [reduce(step, zip(*lists, strict=True), zero) for lists in groups]
         return pl.DataFrame(states, schema=dict.fromkeys(self.slots, pl.Float64), orient="row").get_columns()
@@ -56,7 +57,7 @@ def _ratio(dividend: pl.Series, divisor: pl.Series) -> pl.Series:
 
 
 class _Moments(_Running):
-    slots = ("n", "avg", "m2")
+    slots: Sequence[str] = ("n", "avg", "m2")
 
     def update(self, value: pl.Series) -> list[Reduce]:
         return self.reductions(value)
@@ -106,7 +107,7 @@ class Variance(_Moments):
 @spark_function(DOUBLE, name="stddev_pop", **_STATISTIC)
 @spark_function(DOUBLE, name="stddev_samp", aliases=["stddev", "std"], **_STATISTIC)
 class StandardDeviation(Variance):
-    """The standard deviation of a sample, which is null for one value, or with `_pop` of a whole population."""
+    """The standard deviation of a sample (null for one value), or with `_pop` of a whole population."""
 
     def result(self, *buffer: pl.Series) -> pl.Series:
         return super().result(*buffer).sqrt()

@@ -1,4 +1,4 @@
-"""Java's StrictMath, which gives the same digits on every machine. The machine's own can differ in the last."""
+"""Java's StrictMath, which gives the same digits on every machine. Polars can differ in the last."""
 
 import sys
 

@@ -38,7 +38,7 @@ class Window:
 
 
 def evaluate_windows(frame: pl.DataFrame, windows: Sequence[WindowExpression]) -> list[pl.Series]:
-    """They share their PARTITION BY and ORDER BY, and the frame is sorted by its partition and then by those."""
+    """They share PARTITION BY and ORDER BY. The frame is sorted by its partition, and then by those."""
     if frame.is_empty():
         return [pl.Series(dtype=polars_type(window.data_type)) for window in windows]
     rows = SortedRows(frame, windows[0])
@@ -114,13 +114,13 @@ def ntile(n: int = 1, *, window: Window) -> pl.Series:
 
 
 def _with_default(call: Call) -> Call:
-    value, offset, default, ignore_nulls = (*call.args, *(Literal(None, NULL), FALSE)[len(call.args) - 2 :])
+    value, offset, default, ignore_nulls = [*call.args, *[Literal(None, NULL), FALSE][len(call.args) - 2 :]]
     call = call.copy(args=(value, offset, default), detail=call.detail or fold(ignore_nulls).value or None)
     return call.copy(args=(value, offset, coerce_argument(call, 2, value.data_type)))
 
 
 def _present_at(value: pl.Series, number: pl.Series, start: pl.Series, end: pl.Series) -> pl.Series:
-    """The row of the value with this number among those that are not null, if it lies from `start` to `end`."""
+    """The row of the value with this number among those not null, if it lies from `start` to `end`."""
     present = value.is_not_null().arg_true().cast(pl.Int32)
     row = present.gather(keep_where(number, (number >= 0) & (number < len(present))))
     return keep_where(row, (row >= start) & (row < end))

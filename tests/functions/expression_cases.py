@@ -1,6 +1,7 @@
 """Tables of SQL expressions, and what Spark answers for each. Run this file, with Java, to record them again.
 
-In `cases/*.txt` a block is an optional `ZONE name`, the rest of a query from `FROM` on, then one expression a line.
+In `cases/*.txt` a block is an optional `ZONE name`, the rest of a query from `FROM` on, then one
+expression a line.
 """
 
 import json
