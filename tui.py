@@ -20,11 +20,11 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, Label
 
 from simulator.errors import UsageError
-from simulator.script.api import prepare
+from simulator.script.api import is_recorded, prepare
 from simulator.script.child import Request, Simulation
 from simulator.script.header import parse_options
 from simulator.script.scenarios import is_built_in, scenarios
-from simulator.script.targets import is_saved_trace, locate
+from simulator.script.targets import locate
 from simulator.trace.model import Trace
 from visualize.alignment import Alignment
 from visualize.cursor import Cursor
@@ -98,6 +98,11 @@ class Cachelab(App[None]):
         if self.simulation:
             self.simulation.cancel()
 
+    def _print_error_renderables(self) -> None:
+        """A fault of ours is raised in the command, which words it, in place of Textual's traceback."""
+        if self._exception:
+            raise self._exception
+
     def tell(self, words: str, severity: SeverityLevel = "information") -> None:
         self.notify(plain(words), severity=severity, markup=False)
 
@@ -154,7 +159,7 @@ class Cachelab(App[None]):
         self.replay.focus()
 
     def _scripts(self) -> list[str]:
-        return [target for target in self.request.targets if not is_saved_trace(target)]
+        return [target for target in self.request.targets if not is_recorded(target)]
 
     def _modified(self) -> list[int]:
         with suppress(UsageError, OSError):  # An editor may be replacing the file just now.
@@ -250,7 +255,7 @@ class Cachelab(App[None]):
             return
         targets = list(self.request.targets)
         index = self.replay.cursor.runs()[self.replay.active] % len(targets) if self.replay else 0
-        if is_saved_trace(targets[index]):
+        if is_recorded(targets[index]):
             index = 1 - index
         editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
         try:

@@ -8,12 +8,14 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from simulator.trace.model import Run, Step, Trace
-from visualize.history import History, stages_of
+from visualize.history import History
 from visualize.operators import operator_names
 from visualize.scene import Scene
 from visualize.styles import DIFFERENT_STEP, FAILED_STEP, SAME_STEP, Mark
+from visualize.text import size
 
 PASSES_SHOWN = 2  # Of a loop. The first often fills a cache, and the second shows how the rest will go.
+_INCIDENTAL = {"Project", "ColumnarToRow", "AQEShuffleRead"}
 
 
 class Moment(NamedTuple):
@@ -40,6 +42,15 @@ class Alignment:
     def title(self) -> str:
         return " and ".join(dict.fromkeys(run.script for run in self.trace.runs))
 
+    @property
+    def settings(self) -> list[str]:
+        """The options that shaped the runs. Going on after an error shows for itself."""
+        given = {option: value for run in self.trace.runs for option, value in run.settings.items()}
+        given.pop("keep-going", None)
+        if given.get("storage-memory", "").isdecimal():
+            given["storage-memory"] = size(int(given["storage-memory"]))
+        return [f"{option}={value}" for option, value in given.items()]
+
     def scene(self, position: int, side: int, beat: int | None = None) -> Scene:
         moment = self.moments[position]
         return Scene(self.histories[side], moment.indexes[side], ran=moment.ran[side], beat=beat)
@@ -59,7 +70,9 @@ class Alignment:
 
     @cached_property
     def differences(self) -> list[int]:
-        return [at for at in self.active if len({outline(scene.step) for scene in self.scenes(at)}) > 1]
+        # Serverless splits all work in its own way, so its numbers of tasks would make every step differ.
+        alike = len({run.mode == "serverless" for run in self.trace.runs}) == 1
+        return [at for at in self.active if len({_outline(s, with_tasks=alike) for s in self.scenes(at)}) > 1]
 
     @cached_property
     def marks(self) -> dict[int, Mark]:
@@ -153,15 +166,15 @@ def is_quiet(step: Step) -> bool:
     return not (step.queries or step.jobs or step.events or step.stdout or step.error or step.notices)
 
 
-def work_outline(step: Step) -> Hashable:
-    """Equal for two steps that ran the same operators in the same stages."""
+def _outline(scene: Scene, *, with_tasks: bool) -> Hashable:
+    """Equal for two steps that did the same work in the same way, with the same outcome."""
+    step = scene.step
+    names = [name for query in step.queries for name in operator_names(query.plan) if name not in _INCIDENTAL]
     return (
-        tuple(operator_names(query.plan) for query in step.queries),
-        tuple((stage.skipped, stage.task_count) for stage in stages_of(step)),
-        tuple(sorted(Counter(type(event).__name__ for event in step.events).items())),
+        tuple(names),
+        scene.history.total(scene.stages).source_rows,
+        tuple((stage.skipped, stage.task_count) for stage in scene.stages) if with_tasks else bool(step.jobs),
+        step.error and (step.error.condition, step.error.type),
+        step.stdout,
+        tuple(result.digest for result in step.results),
     )
-
-
-def outline(step: Step) -> Hashable:
-    failure = step.error and (step.error.condition, step.error.type)
-    return work_outline(step), failure, step.stdout, tuple(result.digest for result in step.results)

@@ -113,14 +113,15 @@ def _column_widths(columns: Sequence[Column], cells: list[list[Text]], room: int
     titles = [max(map(cell_len, column.title.split("\n"))) for column in columns]
     full = [max([title, *(row[index].cell_len for row in cells)]) for index, title in enumerate(titles)]
     widths = {
-        index: min(full[index], max(titles[index], 16)) if column.words else full[index]
+        index: min(full[index], max(titles[index], 20 if room > 60 else 14)) if column.words else full[index]
         for index, column in enumerate(columns)
     }
 
     def spare() -> int:
         return room - sum(widths.values()) - 2 * (len(widths) - 1)
 
-    for index in sorted(widths, key=lambda index: -columns[index].need):
+    empty = [not any(row[index].plain for row in cells) for index in widths]
+    for index in sorted(widths, key=lambda index: (not empty[index], -columns[index].need)):
         if spare() < 0 and columns[index].need:
             del widths[index]
     for index in sorted(widths, key=lambda index: full[index] - widths[index]):

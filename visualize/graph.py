@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 from rich.text import Text
 
-from simulator.trace.model import Job, PlanNode, RddInfo, Stage
+from simulator.trace.model import Job, PlanNode, Query, RddInfo, Stage
 from visualize import operators, styles
 from visualize.drawing import Explain
 from visualize.history import stages_of
@@ -64,8 +64,8 @@ def stage_group(stage: Stage, scene: Scene) -> Group:
 
 
 class PlanGraph:
-    def __init__(self, scene: Scene, open_caches: bool | None = None, key: str = "") -> None:
-        self.scene, self.open_caches, self.key = scene, open_caches, key
+    def __init__(self, scene: Scene, query: Query, open_caches: bool | None) -> None:
+        self.scene, self.query, self.open_caches = scene, query, open_caches
         self.stages = {stage.id: stage for stage in stages_of(scene.step)}
         self.different: set[int] = set()
         self.count = 0
@@ -77,7 +77,12 @@ class PlanGraph:
             self.different = set(map(id, nodes))
             for start, _, length in SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks():
                 self.different -= set(map(id, nodes[start : start + length]))
-        return self._node(plan, None, idle=False)
+        root = self._node(plan, None, idle=False)
+        jobs = [job for job in self.scene.step.jobs if job.stages and job.query == self.query.id]
+        if root.group is None and jobs and not (last := jobs[-1].stages[-1]).shuffle:
+            # The plan ends at a shuffle, but a stage still has to read it.
+            return Node("reads the shuffle", styles.OPERATOR, stage_group(last, self.scene), [root])
+        return root
 
     def _node(self, plan: PlanNode, group: Group | None, *, idle: bool) -> Node:
         plan = operators.unwrapped(plan)
@@ -94,7 +99,7 @@ class PlanGraph:
             rows=None if pending else plan.rows,
             idle=idle or pending or (plan.rows is None and group is not None and group.idle),
             differs=id(plan) in self.different,
-            key=f"{'cache' if operators.reads_cache(plan) else 'node'} {self.key} {self.count}",
+            key=f"node {id(plan)}",
             explain=partial(self._explain, plan),
         )
         if operators.reads_cache(plan) and plan.children:
@@ -124,7 +129,9 @@ class PlanGraph:
             plan = child
         if plan.stage in self.stages:
             return stage_group(self.stages[plan.stage], self.scene)
-        return Group("not run" if idle else "", FAINT if idle else styles.STAGE, plan.stage)
+        if idle or (self.scene.step.error and plan.rows is None):
+            return Group("not run", FAINT, plan.stage)
+        return Group("" if self.query.job_ids else "on the driver", styles.STAGE, plan.stage)
 
     def _explain(self, plan: PlanNode) -> list[Text]:
         mark = operators.mark_of(plan)
@@ -171,7 +178,7 @@ class JobGraph:
             if (up.name, up.operator) != (rdd.name, rdd.operator) or up.name == "Exchange":
                 break
             top = up
-        mark = styles.EXCHANGE if "Exchange" in rdd.name else styles.OPERATOR
+        mark = styles.OPERATOR if rdd.name == "InMemoryTableScan" else operators.mark_of(PlanNode(rdd.name))
         node = Node(
             rdd.name.strip(),
             styles.CACHE if rdd.cached else mark,

@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 
 from simulator.trace import events
 from simulator.trace.events import BlockId, Event, Place
-from simulator.trace.model import Run, Stage, Step, StorageEntry, Task
+from simulator.trace.model import Frame, Run, Stage, Step, StorageEntry, Task
 from visualize import text
 
 
@@ -176,21 +176,6 @@ class History:
             self._uses.append(uses)
         return self._uses[index]
 
-    def last_frame(self, index: int) -> int:
-        """The id of the newest DataFrame that the script is known to have made by the end of a step."""
-        steps = self.run.steps
-        step = steps[index]
-        used = max([*self.frame_uses_before(index + 1), -1 if step.frame is None else step.frame])
-        in_loop = index + 1 < len(steps) and steps[index + 1].statement == step.statement
-        # Ids count up, so the frames of this statement end where one of a later statement begins.
-        limit = step.statement - 1 if in_loop else step.last_line
-        for frame in self.run.frames:
-            if frame.id > used:
-                if frame.line > limit:
-                    break
-                used = frame.id
-        return used
-
     @cached_property
     def stores(self) -> dict[int, StorageEntry]:
         """Every store that the run had, as it was last seen."""
@@ -203,12 +188,24 @@ class History:
             (at for at, step in enumerate(self.run.steps) if step.error and not step.error.expected), -1
         )
 
+    def holder(self, entry: StorageEntry) -> Frame | None:
+        """The DataFrame that reads a store. A checkpoint gives a new one, where a cache marks the old."""
+        if entry.frame is None:
+            return None
+        return self._checkpoints.get((entry.frame, entry.line, entry.kind)) or self.frames.get(entry.frame)
+
+    @cached_property
+    def _checkpoints(self) -> dict[tuple[int, int, str], Frame]:
+        kinds = {"checkpoint": "checkpoint", "localCheckpoint": "local checkpoint"}
+        made = (frame for frame in self.run.frames if frame.operation in kinds and frame.parents)
+        return {(frame.parents[0], frame.line, kinds[frame.operation]): frame for frame in made}
+
     def store_name(self, rdd: int) -> str:
         """The variable that holds it, where there is one."""
         if (entry := self.stores.get(rdd)) is None:
             return f"RDD {rdd}"
-        frame = None if entry.frame is None else self.frames.get(entry.frame)
-        return (frame and frame.name) or entry.name.partition("\n")[0] or f"RDD {rdd}"
+        frame = self.holder(entry)
+        return (frame and frame.name) or entry.name.partition("\n")[0][:60] or f"RDD {rdd}"
 
     @property
     def about(self) -> str:

@@ -37,13 +37,9 @@ def family(scene: Scene) -> tuple[list[Member], int]:
         return [], 0
     uses = history.frame_uses_before(scene.index + 1)
     now = {use.frame: use.how for query in scene.step.queries for use in query.frames}
-    stores = {entry.frame: entry for entry in scene.storage}
-    made = history.last_frame(scene.index)
-    kept = [
-        frame
-        for frame in scene.run.frames
-        if frame.id <= made and (frame.name or frame.id in stores or frame.id == scene.step.frame)
-    ]
+    stores = {frame.id: entry for entry in scene.storage if (frame := history.holder(entry))}
+    made = scene.run.frames[: scene.run.steps[scene.index].frames_made]
+    kept = [frame for frame in made if frame.name or frame.id in stores or frame.id == scene.step.frame]
     members: dict[int, Member] = {}
     for frame in kept[-MOST_MEMBERS:]:
         operations, parents, waiting, seen = [frame.operation], {}, list(frame.parents), set(frame.parents)

@@ -111,7 +111,7 @@ def without_ids(detail: str) -> str:
 
 def gist(node: PlanNode) -> str:
     """The part of its line in explain() that tells it from other nodes of its kind."""
-    detail = without_ids(node.detail[:400]).strip()
+    detail = without_ids(node.detail[:400]).replace(" NULLS FIRST", "").replace(" NULLS LAST", "").strip()
     if node.name == "Exchange":
         return partitioning_gist(detail)
     if found := re.match(r"\(?keys?=\[(.*?)\], functions=\[(.*?)\]", detail):
@@ -120,6 +120,8 @@ def gist(node: PlanNode) -> str:
         return f"{found[2]} on {found[1]}"
     if node.name.startswith(("Scan", "BroadcastExchange")):
         return ""
+    if found := re.match(r"\(limit=(\d+), orderBy=\[(.*?)\]", detail):
+        return f"{found[1]} by {found[2]}"
     found = re.match(r"\[(.*?)\](,|$)", detail)
     return found[1] if found else detail
 

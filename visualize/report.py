@@ -10,7 +10,7 @@ from rich.text import Text
 
 from simulator.trace.model import Job, Trace
 from visualize import narration
-from visualize.alignment import Alignment, work_outline, worth_showing
+from visualize.alignment import Alignment, worth_showing
 from visualize.drawing import Drawing
 from visualize.operators import operators
 from visualize.scene import Look, Scene
@@ -49,11 +49,10 @@ class _Report:
     def lines(self) -> list[Text]:
         alignment = self.alignment
         modes = " and ".join(dict.fromkeys(run.mode for run in alignment.trace.runs))
-        settings = dict.fromkeys(f"{k}={v}" for run in alignment.trace.runs for k, v in run.settings.items())
         heading = [
             line(alignment.title, style=STRONG),
             line(modes),
-            *(line(s, style=FAINT) for s in settings),
+            *(line(s, style=FAINT) for s in alignment.settings),
         ]
         self.page.lines += flow(heading, self.width)
         positions = range(len(alignment.moments)) if self.verbose else alignment.active
@@ -141,10 +140,11 @@ class _Report:
     def _side(self, scene: Scene, look: Look) -> Drawing:
         drawing = Drawing(look.width)
         step = scene.step
-        plans = tuple((node.name, node.rows) for query in step.queries for node in operators(query.plan))
-        plan = (scene.history.label, work_outline(step), plans)
+        nodes = (node for query in step.queries for node in operators(query.plan, under_caches=True))
+        plans = tuple((node.name, node.rows, node.store) for node in nodes)
+        plan = (scene.history.label, plans)
         if step.queries and plan in self.drawn and not self.verbose:
-            drawing.paragraph(f"The same plan and rows as on line {self.drawn[plan]}.", FAINT)
+            drawing.paragraph(f"Operators and row counts as on line {self.drawn[plan]}.", FAINT)
         else:
             self.drawn[plan] = step.line
             drawing.extend(sql.plans(scene, look))
@@ -172,17 +172,15 @@ class _Report:
 
 
 def _job_lines(job: Job, width: int) -> list[Text]:
-    """Its stages by their numbers of tasks."""
-    parts = [
-        line(f"({stage.task_count:,} skipped)", style=FAINT)
-        if stage.skipped
-        else line(f"{stage.task_count:,}")
-        for stage in job.stages[:40]
-    ]
-    tasks = Text(" + ").join(parts).append(" + …" * (len(job.stages) > 40))
-    single = len(job.stages) == 1 and job.stages[0].task_count == 1
-    purpose = "" if job.purpose == "result" else f" · {job.purpose}"
-    summary = line(tasks, " task" if single else " tasks") if parts else line("no stages")
-    return wrap(
-        line(summary, (purpose, FAINT), (" failed" * job.failed, BAD)), width, (f"Job {job.id}  ", STAGE)
+    """The stages that ran, by their numbers of tasks."""
+    ran = [stage.task_count for stage in job.stages if not stage.skipped]
+    tasks = " + ".join(f"{number:,}" for number in ran) + " tasks"
+    notes = [] if job.purpose == "result" else [job.purpose]
+    if skipped := len(job.stages) - len(ran):
+        notes.insert(0, f"{counted(skipped, 'stage')} skipped")
+    summary = line(
+        tasks if 1 < len(ran) <= 12 else counted(sum(ran), "task"),
+        (" failed" * job.failed, BAD),
+        ("".join(f" · {note}" for note in notes), FAINT),
     )
+    return wrap(summary, width, (f"Job {job.id}  ", STAGE))

@@ -50,7 +50,7 @@ STORES: dict[StoreKind, Mark] = {
 
 BLOCKS: dict[BlockState, Mark] = {
     "memory": Mark("■", GOOD),
-    "disk": Mark("▄", STAGE),
+    "disk": Mark("▨", STAGE),
     "evicted": Mark("↓", WARNING),
     "lost": Mark("✗", BAD),
     "empty": Mark("·", FAINT),

@@ -62,17 +62,19 @@ def wrap(text: Text, width: int, lead: Part = "") -> list[Text]:
     first = line(lead)
     room = max(width - first.cell_len, 8)
     pieces = [text] if text.cell_len <= room else list(text.wrap(_WRAPPER, room))
+    for piece in pieces[:-1]:
+        piece.rstrip()
     return [line(" " * first.cell_len if index else first, piece) for index, piece in enumerate(pieces)]
 
 
-def flow(items: Iterable[Text], width: int, gap: str = "  ") -> list[Text]:
+def flow(items: Iterable[Text], width: int, indent: int = 0) -> list[Text]:
     """As many whole items on each line as fit."""
     lines: list[Text] = []
     for item in items:
-        if lines and lines[-1].cell_len + len(gap) + item.cell_len <= width:
-            lines[-1].append(gap).append_text(item)
+        if lines and lines[-1].cell_len + 2 + item.cell_len <= width:
+            lines[-1].append("  ").append_text(item)
         else:
-            lines += wrap(item, width)
+            lines += wrap(item, width, " " * (indent if lines else 0))
     return lines
 
 

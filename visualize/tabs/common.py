@@ -2,7 +2,8 @@
 
 from visualize.drawing import Drawing
 from visualize.scene import Look, Scene
-from visualize.styles import BAD, FAINT
+from visualize.styles import FAINT
+from visualize.tabs.output import failure
 
 MOST_ROWS = 60  # Of a table. A step must be drawn at once, however much it did.
 MOST_SECTIONS = 4  # Plans, DAGs or stages in full. Selecting a row shows any other.
@@ -22,8 +23,7 @@ def explain_absence(drawing: Drawing, scene: Scene, what: str) -> Drawing:
     step = scene.step
     drawing.gap()
     if step.error:
-        drawing.paragraph(f"{step.error.condition or step.error.type}", f"bold {BAD}", ("✗ ", BAD))
-        drawing.paragraph(step.error.message[:1000], lead="  ")
+        drawing.extend(failure(scene, step.error, drawing.width))
     elif not scene.ran:
         ended = scene.index == len(scene.run.steps) - 1 and scene.run.ended != "finished"
         drawing.paragraph("This run had ended by now." if ended else "This side has no such step.", FAINT)

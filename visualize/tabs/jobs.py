@@ -26,6 +26,8 @@ _PURPOSES = {
     "broadcast": "It collects the small side of a join, to send it to every executor.",
     "sampling": "It samples the keys, to choose the boundaries of a range shuffle.",
     "cache fill": "It fills a cache before the query reads it.",
+    "snapshot": "It computes the rows of a snapshot.",
+    "schema inference": "It reads the files to learn their columns and types.",
     "checkpoint": "It computes the partitions of a checkpoint.",
 }
 

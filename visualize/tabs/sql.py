@@ -19,13 +19,9 @@ TITLES: dict[PlanView, str] = {
 
 def draw(scene: Scene, look: Look) -> Drawing:
     drawing = Drawing(look.width)
-    if not scene.step.queries:
+    if scene.step.error or not scene.step.queries:
         explain_absence(drawing, scene, "query").gap()
-        drawing.extend(changes(scene, look.width))
-        return drawing
-    drawing.extend(plans(scene, look))
-    if scene.step.error:
-        explain_absence(drawing, scene, "query")
+    drawing.extend(plans(scene, look) if scene.step.queries else changes(scene, look.width))
     return drawing
 
 
@@ -56,4 +52,5 @@ def plan_graph(scene: Scene, index: int, look: Look) -> Node:
     others = look.other.step.queries if look.other else []
     from_end = len(scene.step.queries) - index
     other = plan_of(others[-from_end]) if from_end <= len(others) else None
-    return PlanGraph(scene, look.open_caches, str(index)).build(plan_of(scene.step.queries[index]), other)
+    query = scene.step.queries[index]
+    return PlanGraph(scene, query, look.open_caches).build(plan_of(query), other)

@@ -181,4 +181,5 @@ def _shuffle(drawing: Drawing, shuffle: Shuffle) -> None:
     samples = [[str(target), *row] for target, rows in shuffle.samples.items() for row in rows[:2]]
     if samples and shuffle.columns:
         drawing.gap()
-        sample_table(drawing, ["in", *shuffle.columns], samples[:MOST_PARTITIONS])
+        drawing.add("Some of its rows", style=FAINT)
+        sample_table(drawing, ["to", *shuffle.columns], samples[:MOST_PARTITIONS])

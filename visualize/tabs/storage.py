@@ -49,16 +49,20 @@ def draw(scene: Scene, look: Look) -> Drawing:
     if not entries and not (scene.run.measured and drawing.lines):
         drawing.gap()
         drawing.paragraph("Nothing is stored.", FAINT)
-    if with_blocks := [entry for entry in entries if entry.blocks]:
+    if with_blocks := [entry for entry in entries if entry.blocks or STORES[entry.kind] == styles.CACHE]:
         drawing.table(_COLUMNS, [_row(entry, scene) for entry in with_blocks])
     for entry in entries:
         drawing.heading(_title(entry, scene))
         drawing.selectable(f"store {entry.rdd}", partial(_explain, entry, scene))
         if entry.blocks:
-            drawing.lines += wrap(cells(entry.blocks, look.width * 4), look.width)
+            row = cells(entry.blocks, look.width * 4, " " * (len(entry.blocks) * 2 <= look.width))
             counts = Counter(entry.blocks)
-            legend = [line(BLOCKS[s], f" {counts[s]:,} {name}") for s, name in _STATES.items() if counts[s]]
-            drawing.lines += flow(reversed(legend), look.width)
+            legend = [
+                line(f"{BLOCKS[s].sign} {counts[s]:,} {name}", style=FAINT)
+                for s, name in _STATES.items()
+                if counts[s]
+            ]
+            drawing.lines += flow([row, *reversed(legend)], look.width)
         drawing.lines += flow(_facts(entry, scene), look.width)
     drawing.more(len(scene.storage) - MOST_STORES, "stores, older than these")
     if (changed := changes(scene, look.width, stores=False)).lines:
@@ -108,12 +112,15 @@ def _facts(entry: StorageEntry, scene: Scene) -> list[Text]:
     return [*map(line, facts), *stale, line(f"line {entry.line}", style=FAINT)]
 
 
-def cells(blocks: list[BlockState], most: int) -> Text:
+def cells(blocks: list[BlockState], most: int, gap: str = "") -> Text:
     if len(blocks) > most:
         spans = (set(blocks[len(blocks) * n // most : len(blocks) * (n + 1) // most]) for n in range(most))
         blocks = [next(state for state in _STATES if state in span) for span in spans]
     return line(
-        *((BLOCKS[state].sign * len(list(run)), BLOCKS[state].style) for state, run in groupby(blocks))
+        *(
+            ((BLOCKS[state].sign + gap) * len(list(run)), BLOCKS[state].style)
+            for state, run in groupby(blocks)
+        )
     )
 
 
@@ -121,6 +128,7 @@ def changes(scene: Scene, width: int, *, stores: bool = True) -> Drawing:
     """What the step did to stored data, in brief, with a line for each store that it touched."""
     drawing = Drawing(width)
     tallies: dict[int, Counter[str]] = {}
+    blocks: Counter[tuple[int, type]] = Counter()
     told: list[str] = []
     for event in scene.events:
         match event:
@@ -131,8 +139,9 @@ def changes(scene: Scene, width: int, *, stores: bool = True) -> Drawing:
             case events.StoreDropped() | events.ExecutorLost() | events.DataWritten():
                 told.append(story(event, scene.history))
             case _:
-                tally = tallies.get(event.block[0]) or tallies.setdefault(event.block[0], Counter())
-                tally[_VERBS[type(event)]] += 1
+                blocks[event.block[0], type(event)] += 1
+    for (rdd, kind), number in blocks.items():
+        tallies.setdefault(rdd, Counter())[_VERBS[kind]] = number
     for words in told[:MOST_STORES]:
         drawing.paragraph(words)
     drawing.more(len(told) - MOST_STORES, "events")
@@ -141,7 +150,7 @@ def changes(scene: Scene, width: int, *, stores: bool = True) -> Drawing:
         if stores:
             items.insert(0, _extent(entry))
         if items:
-            drawing.lines += flow([_title(entry, scene), *items], width)
+            drawing.lines += flow([_title(entry, scene), *items], width, indent=2)
     return drawing
 
 

@@ -36,7 +36,10 @@ def work(alignment: Alignment, width: int) -> Drawing:
     labels = [Column(history.label[-max(width // 2 - 13, 10) :]) for history in alignment.histories]
     drawing.table([Column("", words=True), *labels, Column("")], rows)
     if any(history.about for history in alignment.histories):
-        drawing.paragraph("≈ marks a modelled figure. The others are exact.", FAINT)
+        drawing.paragraph("≈ marks a modelled size or time.", FAINT)
+    if any(run.mode == "serverless" for run in alignment.trace.runs):
+        note = "Jobs, stages and storage on serverless are cachelab's model: it shows only a query profile."
+        drawing.paragraph(note, FAINT)
     for history in alignment.histories:
         if ending := _ENDINGS.get(history.run.ended):
             drawing.paragraph(

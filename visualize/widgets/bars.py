@@ -59,8 +59,7 @@ class Timeline(_Bar):
             mark = alignment.marks[active[first]]
             style = f"reverse {mark.style}" if first < reached <= end else mark.style
             dots.append_text(_clickable(line((mark.sign, style)), f"choose({active[first]})"))
-        settings = dict.fromkeys(f"{k}={v}" for run in alignment.trace.runs for k, v in run.settings.items())
-        title = line((alignment.title, STRONG), "  ", (" ".join(settings), FAINT))
+        title = line((alignment.title, STRONG), "  ", ("  ".join(reversed(alignment.settings)), FAINT))
         return self.spread(title, line(("▶ playing  " * self.playing, WARNING), place, "  ", dots))
 
     def action_choose(self, position: int) -> None:
