@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import polars as pl
 
 from simulator.api import active
+from simulator.api.conf import SparkConf
 from simulator.api.modules import SPARK_VERSION
 from simulator.api.shared_variables import Accumulator, AccumulatorParam, AddingAccumulatorParam, Broadcast
 from simulator.cluster import rdd as engine
@@ -29,41 +30,6 @@ _NOT_SIMULATED = (
     "pickleFile resources sequenceFile setSystemProperty show_profiles sparkUser startTime statusTracker "
     "_gateway _jsc _jvm"
 )
-
-
-class SparkConf:
-    def __init__(self, loadDefaults: bool = True) -> None:
-        self._values: dict[str, str] = {}
-
-    def set(self, key: str, value: object) -> Self:
-        self._values[key] = str(value)
-        return self
-
-    def setIfMissing(self, key: str, value: object) -> Self:
-        return self if self.contains(key) else self.set(key, value)
-
-    def setAll(self, pairs: Iterable[tuple[str, object]]) -> Self:
-        for key, value in pairs:
-            self.set(key, value)
-        return self
-
-    def setAppName(self, value: str) -> Self:
-        return self.set("spark.app.name", value)
-
-    def setMaster(self, value: str) -> Self:
-        return self.set("spark.master", value)
-
-    def get(self, key: str, defaultValue: str | None = None) -> str | None:
-        return self._values.get(key, defaultValue)
-
-    def getAll(self) -> list[tuple[str, str]]:
-        return list(self._values.items())
-
-    def contains(self, key: str) -> bool:
-        return key in self._values
-
-    def toDebugString(self) -> str:
-        return "\n".join(f"{key}={value}" for key, value in sorted(self._values.items()))
 
 
 class SparkContext:

@@ -38,6 +38,7 @@ HOMES = {
         "api.streaming_query": "StreamingQuery StreamingQueryManager",
         "api.udf": "UDFRegistration UserDefinedFunction",
         "api.window": "Window WindowSpec",
+        "cluster.python": "TaskContext",
         "cluster.storage_level": "StorageLevel",
         "errors": "AnalysisException IllegalArgumentException ParseException Py4JJavaError PythonException "
         "QueryExecutionException StreamingQueryException",

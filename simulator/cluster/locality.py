@@ -37,7 +37,7 @@ def group_partitions(rdd: RDD, at_most: int) -> list[list[int]]:
     """The parent partitions of each coalesced one. Spark: DefaultPartitionCoalescer, on a single host."""
     total = rdd.num_partitions
     n = min(total, at_most)
-    located = sorted(preferred_executors(rdd, range(total), shuffles=True))
+    located = sorted(preferred_executors(rdd, range(total), shuffles=True)) if total > 1 else []
     if not located:
         return [list(range(i * total // n, (i + 1) * total // n)) for i in range(n)]
 

@@ -150,7 +150,7 @@ def python_worker(cluster: Cluster, tasks: TaskSet) -> Iterator[Worker]:
 
 def _as_seen_by_the_driver(error: BaseException) -> PythonException:
     frames = [
-        f'  File "{frame.f_code.co_filename}", line {line}, in {frame.f_code.co_name}\n'
+        f"  line {line}, in {frame.f_code.co_qualname} ({frame.f_globals.get('__name__')})\n"
         for frame, line in traceback.walk_tb(error.__traceback__)
         if not str(frame.f_globals.get("__name__")).startswith(("simulator.", "contextlib"))
     ]

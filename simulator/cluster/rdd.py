@@ -13,7 +13,7 @@ from simulator.cluster.sizes import Sizer
 from simulator.cluster.storage_level import StorageLevel
 from simulator.cluster.stores import Store
 from simulator.cluster.tasks import TaskLog, TaskSet, concat, relabel
-from simulator.plan.rows import PARTITION, in_partition_order
+from simulator.plan.rows import in_partition_order
 from simulator.trace.events import StoreKind
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class RDD:
         self.id = next(cluster.ids.rdds)
         self.class_name = "MapPartitionsRDD"  # What toDebugString calls it.
         self.name: str | None = None
-        self.line = cluster.recorder.line()
+        self.line = cluster.recorder.step.line
         self.store: Store | None = None
         self.checkpoint_data: Checkpoint | None = None
         self.checkpoints_done = False  # A job has ended here, and has written the checkpoints above it.
@@ -249,8 +249,4 @@ def union_rdd(scope: Scope, rdds: Sequence[RDD], merge_partitions: bool = False)
 def _read_as(parent: RDD, new_ids: dict[int, int], tasks: TaskSet) -> pl.DataFrame:
     """Some partitions of a parent, under the numbers that they have in the child."""
     logs: dict[int, TaskLog] = {old: tasks.logs[new] for old, new in new_ids.items()}
-    frame = parent.rows(TaskSet(tasks.attempt, logs, tasks.limit, tasks.open_reads))
-    shifts = {new - old for old, new in new_ids.items()}
-    if len(shifts) == 1 and (shift := shifts.pop()) >= 0:
-        return frame.with_columns(frame[PARTITION] + shift) if shift else frame
-    return relabel(frame, new_ids)
+    return relabel(parent.rows(TaskSet(tasks.attempt, logs, tasks.limit, tasks.open_reads)), new_ids)

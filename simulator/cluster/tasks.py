@@ -41,7 +41,11 @@ def only(frame: pl.DataFrame, partitions: Iterable[int]) -> pl.DataFrame:
 
 def relabel(frame: pl.DataFrame, new_ids: Mapping[int, int]) -> pl.DataFrame:
     """Moves each partition's rows to another partition."""
-    return frame.with_columns(by_partition(frame, new_ids, pl.UInt32())) if new_ids else frame
+    shifts = {new - old for old, new in new_ids.items()}
+    if len(shifts) > 1:
+        return frame.with_columns(by_partition(frame, new_ids, pl.UInt32()))
+    shift = sum(shifts)
+    return frame.with_columns(frame[PARTITION] + shift % (1 << 32)) if shift else frame
 
 
 def by_partition(frame: pl.DataFrame, values: Mapping[int, float], dtype: pl.DataType) -> pl.Series:

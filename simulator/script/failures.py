@@ -17,7 +17,13 @@ from simulator.trace.outcome import INTERNAL_ERROR, SIDE_EFFECT
 # A cluster has these installed, so it is not the script's fault that they are missing here.
 PLATFORM_PACKAGES = {"awsglue", "databricks", "dlt", "graphframes"}
 # These parts of the simulator raise Python's own exceptions where PySpark does.
-FACING_THE_SCRIPT = ("simulator.api", "simulator.compute", "simulator.script", "simulator.plan.types")
+FACING_THE_SCRIPT = (
+    "simulator.api",
+    "simulator.cluster.python",
+    "simulator.compute",
+    "simulator.script",
+    "simulator.plan.types",
+)
 NOT_FOUND = ("TABLE_OR_VIEW_NOT_FOUND", "PATH_NOT_FOUND", "SCHEMA_NOT_FOUND", "UNRESOLVED_ROUTINE")
 WRONG_VALUE = ("UNRESOLVED_COLUMN", "ATTRIBUTE_NOT_SUPPORTED", "CANNOT_RESOLVE_DATAFRAME_COLUMN")
 
