@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 from simulator.api.active import current
 from simulator.api.column import Column, expect
 from simulator.api.dataframe import DataFrame
+from simulator.compute.refusals import NEED_A_PIPELINE, REFUSALS
 from simulator.conf import checked_value
 from simulator.errors import PySparkTypeError, refuse_arguments
-from simulator.pipelines import refusals
 from simulator.pipelines.flows import Flow, Kind, define
 from simulator.plan.types import StructType
 from simulator.sql.commands.tables import TableSpec
@@ -18,7 +18,7 @@ from simulator.sql.names import parse_multipart
 from simulator.sql.parser import parse_expression
 from simulator.streaming.relation import is_streaming
 
-__all__ = ["materialized_view", "table", *refusals.NEED_A_PIPELINE]
+__all__ = ["materialized_view", "table", *NEED_A_PIPELINE]
 
 type Query = Callable[[], DataFrame]
 
@@ -63,7 +63,7 @@ def _define(
     **others: object,
 ) -> Query:
     if private or replace_using is not None:
-        raise refusals.needs_pipeline("private=True" if private else "replace_using")
+        raise REFUSALS["needs pipeline"].error("private=True" if private else "replace_using")
     refuse_arguments("a pipeline decorator", **others)
     frame = query_function()
     expect(frame, f"the result of {query_function.__name__}()", DataFrame)
@@ -93,11 +93,11 @@ def _define(
 
 
 def __getattr__(name: str) -> Callable[..., NoReturn]:
-    if name not in refusals.NEED_A_PIPELINE:
+    if name not in NEED_A_PIPELINE:
         raise AttributeError(f"module 'pyspark.pipelines' has no attribute {name!r}")
 
     def refused(*_: object, **__: object) -> NoReturn:
         current().app.session.compute.require("pipeline decorator")
-        raise refusals.needs_pipeline(f"dp.{name}")
+        raise REFUSALS["needs pipeline"].error(f"dp.{name}")
 
     return refused

@@ -17,6 +17,13 @@ SETTABLE = {
 }
 CACHE_ENVIRONMENT = 5  # The first environment version that can cache, and that has pipeline decorators.
 UNCACHEABLE_CHARACTERS = " ,;{}()=\n\t"
+# The functions of pyspark.pipelines that relate one dataset to another.
+NEED_A_PIPELINE = (
+    "append_flow", "apply_changes", "apply_changes_from_snapshot", "create_auto_cdc_flow",
+    "create_auto_cdc_from_snapshot_flow", "create_sink", "create_streaming_table", "expect", "expect_all",
+    "expect_all_or_drop", "expect_all_or_fail", "expect_or_drop", "expect_or_fail", "foreach_batch_sink",
+    "replace_flow", "temporary_view", "update_flow",
+)  # fmt: skip
 
 
 class Refusal(Struct, frozen=True):
@@ -166,6 +173,30 @@ REFUSALS = {
         "The query ran for longer than {} seconds.",
         "Raise spark.databricks.execution.timeout.",
         "57KD0",
+        modelled=True,
+    ),
+    "needs pipeline": Refusal(
+        "CACHELAB_NEEDS_PIPELINE",
+        "{} works only inside a pipeline: a standalone table is one dataset with one flow.",
+        "Move the definition into a Lakeflow pipeline.",
+        modelled=True,
+    ),
+    "defined by decorator": Refusal(
+        "CACHELAB_DEFINED_BY_DECORATOR",
+        "{} was defined by a decorator, so SQL can neither refresh nor schedule it.",
+        "Run the decorated function's cell again, schedule the notebook, or define the table in SQL.",
+        modelled=True,
+    ),
+    "async refresh": Refusal(
+        "CACHELAB_ASYNC_REFRESH",
+        "In a serverless notebook or job, a refresh always blocks until it is done.",
+        "Remove ASYNC.",
+        modelled=True,
+    ),
+    "temporary table format": Refusal(
+        "CACHELAB_TEMPORARY_TABLE_FORMAT",
+        "A temporary table takes no USING or LOCATION: the platform decides how it is stored.",
+        "Leave the clause out.",
         modelled=True,
     ),
     "stopped": Refusal(

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from simulator.catalog.writing import table_exists_error
+from simulator.compute.refusals import REFUSALS
 from simulator.conf import check_type
 from simulator.errors import NotSimulated
 from simulator.functions.time_zones import python_zone
@@ -99,14 +100,14 @@ def _schedule(sql: StatementReader, session: Session) -> Schedule:
 def _refresh(sql: StatementReader, kind: Kind) -> Work:
     parts, full = sql.name(), bool(sql.accept("FULL"))
     if sql.accept("ASYNC", "SYNC") == "ASYNC":
-        raise refusals.async_refresh()
+        raise REFUSALS["async refresh"].error()
     return lambda session: _defined_in_sql(session, parts, kind).update(full=full)
 
 
 def _defined_in_sql(session: Session, parts: Name, kind: Kind) -> Flow:
     flow = flow_of(session, parts, kind)
     if flow.by_decorator:
-        raise refusals.defined_by_decorator(".".join(flow.name))
+        raise REFUSALS["defined by decorator"].error(".".join(flow.name))
     return flow
 
 

@@ -14,7 +14,7 @@ from sqlglot.parser import Parser
 
 from simulator.errors import AnalysisException, NotSimulated
 from simulator.sql.ddl import TypeReader
-from simulator.sql.names import syntax_error
+from simulator.sql.names import invalid_identifier, syntax_error
 from simulator.sql.tokens import STRINGS, SparkSqlTokenizer
 
 NUMBER = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+)(E[+-]?[0-9]+)?(L|S|Y|D|F|BD)?", re.IGNORECASE)
@@ -311,6 +311,11 @@ class SparkSqlParser(Parser):
     def _parse_function_parameter(self) -> exp.Expr | None:
         return self._parse_id_var()
 
+    def _parse_derived_table_values(self, *args: Any, **kwargs: Any) -> exp.Values | None:
+        """In brackets VALUES is a subquery like any other, with an alias inside and another outside."""
+        bare = self._curr.token_type == TokenType.VALUES
+        return super()._parse_derived_table_values(*args, **kwargs) if bare else None
+
     def _parse_cluster(self) -> exp.Cluster:
         self._match(TokenType.CLUSTER_BY)
         return exp.Cluster(expressions=self._parse_csv(self._parse_disjunction))
@@ -321,6 +326,11 @@ class SparkSqlParser(Parser):
         if join and join.kind == "CROSS" and not cross:
             join.set("kind", None)  # To Spark, JOIN with no ON is still an inner join.
         return join
+
+    def _parse_table_alias(self, *args: Any, **kwargs: Any) -> exp.TableAlias | None:
+        if self._curr.token_type == TokenType.DASH and self._is_connected():
+            raise invalid_identifier(f"{self._prev.text}-{self._next.text}")
+        return super()._parse_table_alias(*args, **kwargs)
 
     def _parse_stream(self) -> exp.Stream | None:
         """STREAM orders, or STREAM(orders), then WITH (skipChangeCommits) and an alias."""

@@ -11,7 +11,7 @@ from simulator.plan import types as t
 from simulator.plan.expressions import Expression, Literal
 from simulator.plan.logical import LogicalPlan
 from simulator.sql.dialect import SparkSql, SparkSqlParser
-from simulator.sql.names import Name, parse_multipart, syntax_error
+from simulator.sql.names import Name, invalid_identifier, parse_multipart, syntax_error
 from simulator.sql.queries import QueryTranslator
 from simulator.sql.tokens import with_parameters
 
@@ -132,7 +132,7 @@ class StatementReader(SparkSqlParser):
         while self.accept("."):
             parts.append(self.identifier())
         if self.at("-"):
-            parse_multipart(f"{parts[-1]}-{self._next.text}")  # Raises, and says to use backticks.
+            raise invalid_identifier(f"{parts[-1]}-{self._next.text}")
         return tuple(parts)
 
     def alias(self, *following: str) -> str | None:

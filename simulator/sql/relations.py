@@ -103,8 +103,9 @@ class RelationTranslator(ExpressionTranslator):
         return self.joined(tree, self._pivoted(tree, plan))
 
     def aliased(self, plan: LogicalPlan, alias: exp.TableAlias | None) -> LogicalPlan:
-        if alias and alias.columns and not isinstance(plan, UnresolvedInlineTable):
-            plan = ToDF(tuple(column.name for column in alias.columns), plan)
+        names = tuple(column.name for column in alias.columns) if alias else ()
+        if names and not (isinstance(plan, UnresolvedInlineTable) and plan.names == names):
+            plan = ToDF(names, plan)
         return SubqueryAlias((alias.name,), plan) if alias and alias.name else plan
 
     def joined(self, tree: exp.Expr, plan: LogicalPlan) -> LogicalPlan:

@@ -9,6 +9,8 @@ from simulator.catalog.reading import check_distinct_names
 from simulator.catalog.writing import table_exists_error
 from simulator.errors import AnalysisException
 from simulator.plan.types import StructField, StructType
+from simulator.plan.unresolved import UnresolvedRelation
+from simulator.sql.commands.caching import cache_table
 from simulator.sql.commands.tables import check_properties, column_named, stored_column, unsupported
 from simulator.sql.names import Name
 
@@ -27,8 +29,13 @@ def _alterable(session: Session, parts: Name, needs_delta: str | None = None) ->
     return table
 
 
+def _uncache(session: Session, table: Table) -> None:
+    session.compute.on_drop(session.catalog.lookup_relation(table.name), is_view=False)
+
+
 def _set_columns(session: Session, table: Table, columns: list[StructField], operation: str) -> None:
     check_distinct_names([column.name for column in columns])
+    _uncache(session, table)
     change_schema(session, table, StructType(columns), operation)
 
 
@@ -66,9 +73,11 @@ def rename(session: Session, parts: Name, to: Name) -> None:
     catalog.check_schema(name[:-1])
     if session.catalog.find(name):
         raise table_exists_error(name)
-    plan = session.catalog.lookup_relation(parts)
-    session.compute.on_drop(plan, is_view=False)
+    level = session.compute.storage_level(session.dataset(UnresolvedRelation(parts), "table"))
+    _uncache(session, table)
     session.catalog.rename(table, name)
+    if level.stores_anything:  # The cache follows the table, but starts empty.
+        cache_table(session, name, level)
 
 
 def set_properties(session: Session, parts: Name, properties: Mapping[str, str]) -> None:

@@ -8,7 +8,8 @@ from msgspec import Struct
 from simulator.catalog import writing
 from simulator.catalog.catalog import Table
 from simulator.catalog.reading import check_distinct_names, recover_partitions
-from simulator.errors import AnalysisException, NotSimulated, ParseException, TempTableAlreadyExistsException
+from simulator.compute.refusals import REFUSALS
+from simulator.errors import AnalysisException, NotSimulated, TempTableAlreadyExistsException
 from simulator.pipelines.stores import versions_of
 from simulator.plan import types as t
 from simulator.plan.expressions import Expression
@@ -84,11 +85,7 @@ def create_temporary(
     session.compute.require("temporary table")
     views.check_temporary_name(parts)
     if spec.format or spec.options:
-        raise ParseException(
-            "CACHELAB_TEMPORARY_TABLE_FORMAT",
-            "A temporary table takes no USING or LOCATION: the platform decides how it is stored.",
-            hint="Leave the clause out.",
-        )
+        raise REFUSALS["temporary table format"].error()
     name = (parts[0].lower(),)
     old = session.catalog.find(name) if name[0] in session.catalog.temporary else None
     if old and (mode == "error" or not isinstance(old, Table)):
@@ -168,7 +165,6 @@ def truncate(session: Session, parts: Name) -> None:
         message = f"{quoted(table.name)} is an external table, whose files are not Spark's to delete."
         raise AnalysisException("_LEGACY_ERROR_TEMP_1266", message)
     else:
-        session.compute.on_drop(session.catalog.lookup_relation(parts), is_view=False)
         app.files.delete(table.location)
         app.files.make_folder(table.location)
     session.catalog.refresh_table(table)

@@ -9,6 +9,7 @@ from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal, literal_at
 from simulator.plan.expressions import Alias, Cast, Expression, Literal
 from simulator.plan.logical import LogicalPlan, Project
+from simulator.plan.physical.files import DataWritingCommandExec
 from simulator.plan.relations import OneRowRelation
 from simulator.plan.types import DataType
 from simulator.sql.commands.base import answer
@@ -59,12 +60,20 @@ def substitute_hive_variables(session: Session, text: str) -> str:
 
 def value_of(session: Session, expression: Expression) -> Literal:
     """The value of an expression that reads no column. Only one with a subquery needs a job."""
-    row = session.analyze(Project((Alias.new(expression, "value"),), OneRowRelation(())))
-    execution = QueryExecution(session, row)
+    execution = QueryExecution(session, _row_of(session, [expression]))
     match execution.optimized:
         case Project((Alias(Literal() as constant),)):
             return constant
-    return literal_at(execution.collect(record=False)["_0"], row.output[0].data_type, session.conf.settings)
+    return _collected(execution)[0]
+
+
+def _row_of(session: Session, values: Sequence[Expression]) -> LogicalPlan:
+    return session.analyze(Project(tuple(Alias.new(value, "value") for value in values), OneRowRelation(())))
+
+
+def _collected(execution: QueryExecution) -> list[Literal]:
+    row, settings = execution.collect(record=False), execution.session.conf.settings
+    return [literal_at(row[f"_{i}"], column.data_type, settings) for i, column in enumerate(execution.output)]
 
 
 def _key(parts: Name) -> str:
@@ -87,15 +96,20 @@ def declare(
 
 
 def assign(session: Session, values: Sequence[tuple[Name, Expression]]) -> None:
-    assigned = {}
+    """Unlike DECLARE, this always runs a job."""
+    casts = {}
     for parts, value in values:
         if _key(parts) not in session.variables:
             message = f"There is no variable `{parts[-1]}`."
             raise AnalysisException(
                 "UNRESOLVED_VARIABLE", message, hint="DECLARE it first.", sqlstate="42883"
             )
-        assigned[_key(parts)] = value_of(session, Cast(value, session.variables[_key(parts)].data_type))
-    session.variables.update(assigned)
+        casts[_key(parts)] = Cast(value, session.variables[_key(parts)].data_type)
+    row = _row_of(session, list(casts.values()))
+    execution = QueryExecution(
+        session, row, lambda child: DataWritingCommandExec("SetVariable", ", ".join(casts), child)
+    )
+    session.variables.update(zip(casts, _collected(execution), strict=True))
 
 
 def drop(session: Session, parts: Name, if_exists: bool) -> None:
