@@ -135,7 +135,7 @@ def _invoke(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Colum
 
             # The seed belongs to this Column: used twice, it gives the same numbers twice.
             operands.append(value_or_column(new_seed()))
-    is_distinct = name.lower().endswith("distinct") and name != "array_distinct"
+    is_distinct = name.lower().endswith("distinct") and not name.startswith(("approx", "array"))
     return Column(UnresolvedFunction(sql_name, tuple(operands), is_distinct, ignore_nulls=ignore_nulls))
 
 

@@ -191,13 +191,14 @@ def _sort_text(
     """Spark spells out its default comparator."""
     cases = [(both_null, 0), (is_null.format(left), 1), (is_null.format(right), -1)]
     cases += [(f"({left} < {right})", -1), (f"({left} > {right})", 1)]
+    flag = "" if close else ", false"
     body = "".join(branch.format(*case) for case in cases) + "0" + close * len(cases)
-    return f"array_sort({array}, lambdafunction({body}, {left}, {right}{'' if close else ', false'}))"
+    return f"array_sort({array}, lambdafunction({body}, {left}, {right}{flag}){flag})"
 
 
 def _sort_shown(call: Call) -> str:
     if call.args[1:]:
-        return f"array_sort({call.args[0]}, {call.args[1]})"
+        return f"array_sort({call.args[0]}, {call.args[1]}, false)"
     left, right = "lambda left", "lambda right"
     both = f"(isnull({left}) AND isnull({right}))"
     return _sort_text(str(call.args[0]), left, right, "if ({}) {} else ", both, "isnull({})", "")

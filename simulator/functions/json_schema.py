@@ -5,14 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from simulator.functions.json_values import BROKEN, JsonOptions, decoded_by_polars, document
+from simulator.functions.json_values import BROKEN, JsonOptions, document, uniform_type
 from simulator.plan import types as t
 
 
 def infer_json(texts: pl.Series, options: JsonOptions) -> tuple[list[t.DataType], bool]:
     """The distinct types of the documents, and whether one is not JSON. Merge them with `merged_type`."""
-    if (decoded := decoded_by_polars(texts)) is not None:
-        return [_spark_type(decoded.dtype, options)], False
+    if (dtype := uniform_type(texts)) is not None:
+        return [_spark_type(dtype, options)], False
     documents = [document(text, options) for text in texts.drop_nulls().unique().to_list() if text.strip()]
     shapes = {_shape(value) for value in documents if value is not BROKEN}
     return [_type_of(shape, options) for shape in sorted(shapes, key=str)], BROKEN in documents

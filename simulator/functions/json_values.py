@@ -3,14 +3,15 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial, reduce
 from types import GenericAlias
 from typing import Any
 
 import polars as pl
-from msgspec import Struct, defstruct
-from msgspec.json import Decoder
+from msgspec import DecodeError, Raw, Struct, defstruct
+from msgspec.json import Decoder, decode
 
 from simulator.errors import NotSimulated
 from simulator.functions.datetime_patterns import SECOND, format_timestamps, parse_timestamps
@@ -101,13 +102,16 @@ def unquoted(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else compact(value)
 
 
-def parse_json(texts: pl.Series, data_type: t.DataType, options: JsonOptions) -> tuple[pl.Series, pl.Series]:
+def parse_json(
+    texts: pl.Series, data_type: t.DataType, options: JsonOptions, from_file: bool = False
+) -> tuple[pl.Series, pl.Series]:
     """The values, and which texts are malformed. A struct keeps the fields that could be read.
 
     Where an array of structs is wanted, one object counts as an array of one. A blank text gives null.
+    What is read as a string from a file keeps its spacing and digits; `from_json` writes it afresh.
     """
     wraps = isinstance(data_type, t.ArrayType) and isinstance(data_type.elementType, t.StructType)
-    if (decoded := decoded_by_polars(texts)) is not None:
+    if (decoded := _decoded_by_polars(texts)) is not None:
         if wraps and decoded.dtype == pl.Struct:
             decoded = regroup(
                 decoded.drop_nulls(), keep_where(decoded.is_not_null().cast(pl.UInt32), decoded.is_not_null())
@@ -118,24 +122,57 @@ def parse_json(texts: pl.Series, data_type: t.DataType, options: JsonOptions) ->
     documents: list[Any] = []
     for text in texts.to_list():
         value = document(text, options) if text and not text.isspace() else None
+        if from_file and isinstance(value, dict | list):
+            with suppress(DecodeError):  # Single quotes and the like.
+                value = _with_source(value, text, data_type)
         is_null_word = value is None and text and not text.isspace()
         documents.append(BROKEN if is_null_word else [value] if wraps and isinstance(value, dict) else value)
     return _converted(documents, data_type, options)
 
 
-def decoded_by_polars(texts: pl.Series) -> pl.Series | None:
-    """With the types that polars infers. None if the texts are few, or not all plain JSON of one shape."""
+def _decoded_by_polars(texts: pl.Series) -> pl.Series | None:
+    dtype = uniform_type(texts)
+    try:
+        decoded = None if dtype is None else texts.str.json_decode(dtype)
+    except pl.exceptions.PolarsError:
+        return None
+    return decoded if decoded is not None and len(decoded) == len(texts) else None
+
+
+def _with_source(value: Any, source: str | Raw, data_type: t.DataType) -> Any:
+    """Puts the text as it was written wherever a string is wanted and something else was found."""
+    match value, data_type:
+        case dict() | list() | Decimal(), t.StringType():
+            return source.strip() if isinstance(source, str) else bytes(source).decode()
+        case dict(), t.StructType() | t.MapType():
+            sources = decode(source, type=dict[str, Raw])
+            types = {name: inner for name, inner, _ in data_type.parts()}
+            if isinstance(data_type, t.MapType):
+                types = dict.fromkeys(value, data_type.valueType)
+            return {key: _with_source(value[key], sources[key], types[key]) for key in types if key in value}
+        case dict(), t.ArrayType(elementType=element):
+            return _with_source(value, source, element) if isinstance(element, t.StructType) else value
+        case list(), t.ArrayType(elementType=element):
+            pairs = zip(value, decode(source, type=list[Raw]), strict=True)
+            return [_with_source(item, raw, element) for item, raw in pairs]
+    return value
+
+
+def uniform_type(texts: pl.Series) -> pl.DataType | None:
+    """The polars type of every text. None if the texts are few, or not all plain JSON of one shape."""
     if len(texts) < _WORTH_POLARS or texts.str.contains(r"[0-9]{19}").any():
         return None
-    try:
-        decoded = texts.str.json_decode(infer_schema_length=None)
-        # Where a field's values disagree polars converts them, true to 1, and Spark does not.
-        validator = Decoder(_exactly(decoded.dtype))
-        for start in range(0, len(texts), 100_000):
-            validator.decode_lines(texts.slice(start, 100_000).str.join("\n").item())
-    except pl.exceptions.PolarsError, ValueError:
-        return None
-    return decoded if len(decoded) == len(texts) else None
+    for sample in (texts.gather_every(len(texts) // _WORTH_POLARS), texts):
+        try:
+            dtype = sample.str.json_decode(infer_schema_length=None).dtype
+            # Where a field's values disagree polars converts them, true to 1, and Spark does not.
+            validator = Decoder(_exactly(dtype))
+            for start in range(0, len(texts), 100_000):
+                validator.decode_lines(texts.slice(start, 100_000).str.join("\n").item())
+            return dtype
+        except pl.exceptions.PolarsError, ValueError:
+            continue
+    return None
 
 
 def _exactly(dtype: Any) -> Any:
@@ -143,7 +180,7 @@ def _exactly(dtype: Any) -> Any:
     if isinstance(dtype, pl.Struct):
         fields = [(f"field{i}", _exactly(field.dtype), None) for i, field in enumerate(dtype.fields)]
         keys = {f"field{i}": field.name for i, field in enumerate(dtype.fields)}
-        return defstruct("Object", fields, rename=keys, gc=False) | None
+        return defstruct("Object", fields, rename=keys, gc=False, forbid_unknown_fields=True) | None
     if isinstance(dtype, pl.List):
         return GenericAlias(list, _exactly(dtype.inner)) | None
     return None if dtype == pl.Null else dtype.to_python() | None

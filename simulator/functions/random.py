@@ -56,7 +56,7 @@ def randn(seed: pl.Expr | None = None, *, scope: Scope) -> pl.Series:
 _BOUND = Constant(NUMERIC, required=True)
 
 
-@spark_rewrite(_BOUND, _BOUND, INTEGRAL, prepare=_with_seed, deterministic=False)
+@spark_rewrite(_BOUND, _BOUND, INTEGRAL, prepare=_with_seed, deterministic=False, null=False)
 def uniform(low: Expression, high: Expression, seed: Expression | None = None, *, call: Call) -> Expression:
     """Uniform between two constants, and whole if both are."""
     start, end = cast(low, DOUBLE, call.settings), cast(high, DOUBLE, call.settings)

@@ -103,3 +103,16 @@ def test_many_json_rows_read_as_a_few_do(values):
             assert long.head(len(few)).to_list() == short.to_list(), field
     short, long = (canonical_type(merged_type(infer_json(texts, options)[0])) for texts in (few, many))
     assert long == short
+
+
+def test_a_field_that_only_one_of_many_json_rows_has_is_found():
+    texts = pl.Series(['{"a": 1}'] * 4001 + ['{"a": 1.5, "b": "x"}'] + ['{"a": 2}'] * 1000)
+    schema = canonical_type(merged_type(infer_json(texts, JsonOptions())[0]))
+    assert schema.simpleString() == "struct<a:double,b:string>"
+    assert parse_json(texts, schema, JsonOptions())[0][4001] == {"a": 1.5, "b": "x"}
+
+
+def test_a_string_field_of_a_json_file_keeps_its_source_text():
+    texts = pl.Series(['{"a": {"k": 2}, "b": [1.50, "x"]}'])
+    values, _ = parse_json(texts, parse_data_type("a STRING, b ARRAY<STRING>"), JsonOptions(), from_file=True)
+    assert values[0] == {"a": '{"k": 2}', "b": ["1.50", "x"]}
