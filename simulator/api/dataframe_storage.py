@@ -12,7 +12,9 @@ from simulator.errors import AnalysisException, ParseException
 from simulator.plan.unresolved import AnalysisBarrier
 
 if TYPE_CHECKING:
+    from simulator.api.dataframe import DataFrame
     from simulator.api.readwriter import DataFrameWriter, DataFrameWriterV2
+    from simulator.api.streaming import DataStreamWriter
 
 
 class StorageMethods(BaseDataFrame):
@@ -91,6 +93,23 @@ class StorageMethods(BaseDataFrame):
         from simulator.api.readwriter import DataFrameWriter
 
         return DataFrameWriter(self._frame)
+
+    @property
+    def isStreaming(self) -> bool:
+        from simulator.streaming.relation import is_streaming
+
+        return is_streaming(self._dataset.analyzed())
+
+    @property
+    def writeStream(self) -> DataStreamWriter:
+        from simulator.api.streaming import DataStreamWriter
+
+        return DataStreamWriter(self._frame)
+
+    def withWatermark(self, eventTime: str, delayThreshold: str) -> DataFrame:
+        from simulator.api.streaming import with_watermark
+
+        return with_watermark(self._frame, eventTime, delayThreshold)
 
     def writeTo(self, table: str) -> DataFrameWriterV2:
         from simulator.api.readwriter import DataFrameWriterV2

@@ -184,12 +184,14 @@ class Analyzer:
         return inline_tables.inline_table(self, node)
 
     def _set_operation(self, node: Union | SetOperation) -> LogicalPlan:
-        from simulator.plan.analyzer.set_operations import widen
+        from simulator.plan.analyzer.set_operations import widen, without_repeats
 
         inputs = widen(node.children, node.name.upper(), self.settings)
         if isinstance(node, SetOperation):  # The optimizer turns it into a join.
             checks.check_comparable(inputs[0].output)
             inputs[1] = apart_from(*inputs)
+        else:
+            inputs[0] = without_repeats(inputs[0])
         return node.with_children(inputs)
 
     def _by_keys(self, node: LogicalPlan, keys: Sequence[Expression], child: LogicalPlan) -> LogicalPlan:

@@ -47,6 +47,15 @@ def cast_columns(plan: LogicalPlan, types: Sequence[DataType], settings: Setting
     return Project(tuple(columns), plan)
 
 
+def without_repeats(plan: LogicalPlan) -> LogicalPlan:
+    """A union takes its first input's ids. One column twice there may be two different ones in the next."""
+    if len(plan.output_ids) == len(plan.output):
+        return plan
+    first = {column.expr_id: position for position, column in reversed(list(enumerate(plan.output)))}
+    columns = [c if first[c.expr_id] == i else Alias.new(c, c.name) for i, c in enumerate(plan.output)]
+    return Project(tuple(columns), plan)
+
+
 def by_name(
     left: LogicalPlan, right: LogicalPlan, fold: Fold, *, allow_missing: bool
 ) -> tuple[LogicalPlan, LogicalPlan]:
