@@ -22,7 +22,7 @@ from simulator.plan import types as t
 from simulator.plan.expressions import TRUE, Call, Expression, Literal
 
 AGGREGATE: dict[str, Any] = {"kind": "aggregate", "null": True, "null_intolerant": False}
-NEVER_NULL = AGGREGATE | {"null": False}
+NEVER_NULL: dict[str, Any] = AGGREGATE | {"null": False}
 _SUMMABLE = one_of(t.DOUBLE, t.NumericType, t.AnsiIntervalType)
 _FLAG = Constant(t.BOOLEAN, required=True)
 

@@ -13,8 +13,8 @@ from simulator.functions import decimals, numbers
 from simulator.functions.nested import keep_where
 from simulator.functions.operands import (
     INFIX,
+    SIGN_OR_NAME,
     cast_each,
-    infix,
     integers_as_decimals,
     of_kind,
     types_of,
@@ -22,7 +22,7 @@ from simulator.functions.operands import (
 from simulator.functions.parameters import one_of
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of
-from simulator.functions.scope import Scope
+from simulator.functions.scope import Scope, stretch
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Cast, Expression
 
@@ -59,6 +59,8 @@ def _numeric(call: Call) -> Expression:
 
 def _result_type(call: Call) -> t.DataType:
     left, right = types_of(call)
+    if call.name == "div":
+        return t.LONG
     if isinstance(left, t.DecimalType) and isinstance(right, t.DecimalType):
         return decimals.result_type(call.name, left, right)
     return left
@@ -100,6 +102,10 @@ def _checked(
         right.to_physical(),
         isinstance(data_type, t.AnsiIntervalType),
     )
+    if left.dtype.is_float() and len(right) == 1 and right[0] == 0:
+        right = stretch(
+            right, scope.height
+        )  # Polars skips adding a constant zero, which leaves -0.0 as it is.
     result = combine(left, right)
     if left.dtype.is_float() or not (scope.settings.ansi or is_interval or scope.call.detail == _TRY):
         return result
@@ -117,25 +123,24 @@ _ARITHMETIC: dict[str, Any] = {
     "prepare": _numeric,
     "returns": _result_type,
     "null": _can_be_null,
-    "shown": INFIX,
     "on_series": True,
 }
 _DIVISION: dict[str, Any] = _ARITHMETIC | {"null": True, "right_first": True}
 
 
-@spark_function(name="+", **_ARITHMETIC)
+@spark_function(name="+", shown=INFIX, **_ARITHMETIC)
 def add(left: pl.Series, right: pl.Series, *, scope: Scope) -> pl.Series:
     """Adds numbers or intervals, or moves a date or a timestamp forward."""
     return _checked(operator.add, left, right, "try_add", scope)
 
 
-@spark_function(name="-", **_ARITHMETIC)
+@spark_function(name="-", shown=INFIX, **_ARITHMETIC)
 def subtract(left: pl.Series, right: pl.Series, *, scope: Scope) -> pl.Series:
     """Subtracts numbers or intervals. The difference of two dates or timestamps is an interval."""
     return _checked(operator.sub, left, right, "try_subtract", scope)
 
 
-@spark_function(name="*", **_ARITHMETIC)
+@spark_function(name="*", shown=INFIX, **_ARITHMETIC)
 def multiply(left: pl.Series, right: pl.Series, *, scope: Scope) -> pl.Series:
     """Multiplies numbers, or an interval by a number."""
     return _checked(operator.mul, left, right, "try_multiply", scope)
@@ -161,7 +166,7 @@ def _nonzero(divisor: pl.Series, scope: Scope) -> pl.Series:
     return keep_where(divisor, ~is_zero)
 
 
-@spark_function(name="/", **_DIVISION)
+@spark_function(name="/", shown=INFIX, **_DIVISION)
 def divide(dividend: pl.Series, divisor: pl.Series, *, scope: Scope) -> pl.Series:
     """Integers divide as doubles; decimals stay decimals."""
     divisor = _nonzero(divisor, scope)
@@ -172,7 +177,7 @@ def divide(dividend: pl.Series, divisor: pl.Series, *, scope: Scope) -> pl.Serie
     )
 
 
-@spark_function(**_DIVISION | {"returns": t.LONG})
+@spark_function(shown=INFIX, **_DIVISION)
 def div(dividend: pl.Series, divisor: pl.Series, *, scope: Scope) -> pl.Series:
     """The quotient, rounded towards zero."""
     divisor = _nonzero(divisor, scope)
@@ -199,8 +204,8 @@ def _remainder(dividend: pl.Series, divisor: pl.Series, scope: Scope) -> pl.Seri
 @spark_function(
     name="%",
     aliases=["mod"],
-    **_DIVISION
-    | {"shown": lambda call: infix(call, str), "named": lambda call: infix(call, lambda arg: arg.sql)},
+    **_DIVISION,
+    **SIGN_OR_NAME,
 )
 def remainder(dividend: pl.Series, divisor: pl.Series, *, scope: Scope) -> pl.Series:
     """The remainder, which has the dividend's sign."""
@@ -208,7 +213,7 @@ def remainder(dividend: pl.Series, divisor: pl.Series, *, scope: Scope) -> pl.Se
     return compute(dividend, _nonzero(divisor, scope), scope)
 
 
-@spark_function(**_DIVISION | {"shown": None})
+@spark_function(**_DIVISION)
 def pmod(dividend: pl.Series, divisor: pl.Series, *, scope: Scope) -> pl.Series:
     """The remainder, moved up by the divisor if it is negative."""
     divisor = _nonzero(divisor, scope)

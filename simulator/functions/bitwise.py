@@ -8,7 +8,7 @@ import polars as pl
 
 from simulator.errors import IllegalArgumentException
 from simulator.functions import numbers
-from simulator.functions.operands import INFIX, infix, of_kind
+from simulator.functions.operands import INFIX, SIGN_OR_NAME, of_kind
 from simulator.functions.parameters import INTEGRAL, Accepts, one_of
 from simulator.functions.registry import spark_function
 from simulator.functions.scope import Scope
@@ -24,10 +24,6 @@ _BINARY: dict[str, Any] = {
     "on_series": True,
 }
 _SHIFTED = one_of(INT, t.LongType)
-_SHIFT: dict[str, Any] = {
-    "shown": lambda call: infix(call, str),
-    "named": lambda call: infix(call, lambda arg: arg.sql),
-}
 
 
 @spark_function(name="&", **_BINARY)
@@ -63,19 +59,19 @@ def _wrapped(value: pl.Expr, scope: Scope) -> pl.Expr:
     return value.cast(t.polars_type(scope.result_type), wrap_numerical=True)
 
 
-@spark_function(_SHIFTED, INT, aliases=["<<"], **_SHIFT)
+@spark_function(_SHIFTED, INT, aliases=["<<"], **SIGN_OR_NAME)
 def shiftleft(value: pl.Expr, places: pl.Expr, *, scope: Scope) -> pl.Expr:
     """Moves the bits up."""
     return value * _wrapped(_power_of_two(places, scope), scope)
 
 
-@spark_function(_SHIFTED, INT, aliases=[">>"], **_SHIFT)
+@spark_function(_SHIFTED, INT, aliases=[">>"], **SIGN_OR_NAME)
 def shiftright(value: pl.Expr, places: pl.Expr, *, scope: Scope) -> pl.Expr:
     """Moves the bits down, keeping the sign."""
     return value // _power_of_two(places, scope)
 
 
-@spark_function(_SHIFTED, INT, aliases=[">>>"], **_SHIFT)
+@spark_function(_SHIFTED, INT, aliases=[">>>"], **SIGN_OR_NAME)
 def shiftrightunsigned(value: pl.Expr, places: pl.Expr, *, scope: Scope) -> pl.Expr:
     """Moves the bits down, filling with zeros."""
     return _wrapped(value.reinterpret(signed=False).cast(pl.Int128) // _power_of_two(places, scope), scope)

@@ -18,7 +18,7 @@ def magnitude(values: pl.Series) -> Any:
 
 
 def divide(dividend: pl.Series, divisor: pl.Series | float) -> pl.Series:
-    """Polars multiplies by the reciprocal of a constant, making 49 / 49 less than 1. By a column it divides."""
+    """Polars multiplies by a constant's reciprocal, making 49 / 49 less than 1. Not so for a column."""
     if not isinstance(divisor, pl.Series):
         divisor = pl.Series([divisor], dtype=pl.Float64)
     if len(divisor) > 1:

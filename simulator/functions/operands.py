@@ -1,6 +1,7 @@
 """How the two sides of an operator come to one type."""
 
 from collections.abc import Callable
+from typing import Any
 
 from simulator.functions.casts import cast
 from simulator.functions.coercion import cast_all, type_mismatch, wider_type
@@ -11,11 +12,17 @@ from simulator.plan.expressions import Call, Expression, Literal
 INFIX = "({0} {name} {1})"
 
 
-def infix(call: Call, write: Callable[[Expression], str]) -> str:
+def _infix(call: Call, write: Callable[[Expression], str]) -> str:
     """`(a % b)` if it was called by its sign, and `mod(a, b)` if by a name."""
     left, right = map(write, call.args)
     spelling = call.function.spelling
     return f"{spelling}({left}, {right})" if spelling[0].isalpha() else f"({left} {spelling} {right})"
+
+
+SIGN_OR_NAME: dict[str, Any] = {
+    "shown": lambda call: _infix(call, str),
+    "named": lambda call: _infix(call, lambda arg: arg.sql),
+}
 
 
 def types_of(call: Call) -> list[t.DataType]:

@@ -114,7 +114,8 @@ def ntile(n: int = 1, *, window: Window) -> pl.Series:
 
 
 def _with_default(call: Call) -> Call:
-    value, offset, default, ignore_nulls = [*call.args, *[Literal(None, NULL), FALSE][len(call.args) - 2 :]]
+    args = [*call.args, *[Literal(None, NULL), FALSE][len(call.args) - 2 :]]
+    value, offset, default, ignore_nulls = args
     call = call.copy(args=(value, offset, default), detail=call.detail or fold(ignore_nulls).value or None)
     return call.copy(args=(value, offset, coerce_argument(call, 2, value.data_type)))
 

@@ -19,15 +19,27 @@ def blocks(path):
         yield zone, lines[0], lines[1:]
 
 
+def columns(spark, expressions, source):
+    """For each expression: its column's name and type, then its values as text."""
+    schema = spark.sql(f"SELECT {', '.join(expressions)} {source}").schema
+    as_text = ", ".join(f"cast(({expression}) AS string)" for expression in expressions)
+    rows = spark.sql(f"SELECT {as_text} {source}").collect()
+    return [
+        [
+            field.name,
+            field.dataType.simpleString() + " not null" * (not field.nullable),
+            *[row[i] for row in rows],
+        ]
+        for i, field in enumerate(schema)
+    ]
+
+
 def answer(spark, expression, source):
-    """The column's name and type and its values as text, or the error's condition."""
+    """The expression's column, or the condition of its error."""
     try:
-        [field] = spark.sql(f"SELECT {expression} {source}").schema
-        rows = spark.sql(f"SELECT cast(({expression}) AS string) {source}").collect()
+        return columns(spark, [expression], source)[0]
     except Exception as error:
         return re.search(r"\[([A-Z_.0-9]+)\]|$", str(getattr(error, "java_exception", error)))[1] or "error"
-    data_type = field.dataType.simpleString() + ("" if field.nullable else " not null")
-    return [field.name, data_type, *[row[0] for row in rows]]
 
 
 def answers(spark, zone, source, expression):
