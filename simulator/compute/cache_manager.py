@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from simulator.catalog.relation import FileRelation
 from simulator.catalog.store import is_under
-from simulator.cluster.rdd import RDD, NarrowDependency, Scope
+from simulator.cluster.rdd import RDD, Scope
 from simulator.cluster.sizes import cached_batches
 from simulator.cluster.storage_level import StorageLevel
 from simulator.execution.query_execution import QueryExecution
@@ -68,10 +68,8 @@ class CachedRDDBuilder:
             self._open()
         if not self._rdd.dependencies:
             with self.session.using(self.conf):
-                rows = self.plan.execute(self.session)
-            self._rdd.num_partitions, self._rdd.compute = rows.num_partitions, rows.rows
-            self._rdd.dependencies = [NarrowDependency(rows)]
-            self.session.cluster.storage_changed()
+                rows = self.execution.to_rdd()
+            self._rdd.attach(rows)
         return self._rdd
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from simulator.plan.analyzer.notes import notes
-from simulator.plan.logical import LogicalPlan
+from simulator.plan.logical import LogicalPlan, ResolvedHint
 from simulator.plan.relations import InMemoryRelation, LogicalRDD, SnapshotRelation
 from simulator.plan.unresolved import AnalysisBarrier, WithPlanId
 from simulator.trace.model import Frame, FrameUse
@@ -57,15 +57,16 @@ def frame_uses(
         if id(plan) in ran:
             return ran[id(plan)]
         frames = notes(plan).datasets
-        while used.children and type(used) is not type(plan):  # A hint that was kept over a cache.
+        while isinstance(used, ResolvedHint) and not isinstance(
+            plan, ResolvedHint
+        ):  # A hint that was kept over a cache.
             used = used.children[0]
         below = [*zip(plan.children, used.children, strict=False)]
         below += [
             (mine.plan, theirs.plan) for mine, theirs in zip(plan.subqueries, used.subqueries, strict=False)
         ]
-        ran[id(plan)] = any([visit(*pair) for pair in below]) or (
-            not below and (not used.output or used.output[0].expr_id in scanned)
-        )
+        inputs_ran = [visit(*pair) for pair in below]
+        ran[id(plan)] = any(inputs_ran) if below else not used.output or used.output[0].expr_id in scanned
         match used:
             case InMemoryRelation(cache=cache) if cache.id in filled:
                 visit(cache.execution.analyzed, cache.execution.with_cached_data)

@@ -1,5 +1,6 @@
 """Expressions that need more than their own row: aggregates, windows, lambdas, Python UDFs and subqueries."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -189,7 +190,8 @@ class PythonUDF(Expression, frozen=True):
 
     @property
     def sql(self) -> str:
-        return f"{self.name}({', '.join(arg.sql for arg in self.args)})"
+        args = (re.sub(r"#\d+L?", "", str(arg)) for arg in self.args)
+        return f"{self.name}({', '.join(args)})"
 
 
 class OuterReference(Expression, frozen=True):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from msgspec import Struct
+from msgspec import Struct, StructMeta
 from msgspec.structs import astuple
 
 from simulator.plan.tree import Canonical, TreeNode, map_in
@@ -208,7 +208,13 @@ class Alias(NamedExpression, frozen=True):
         return f"{self.child.sql} AS {self.name}"
 
 
-class Call(Expression, frozen=True):
+class _MatchedByName(StructMeta):
+    """msgspec would have `case Call(...)` match the fields in order, whatever the class says."""
+
+    __match_args__ = property(lambda _: ("name", "args"))  # type: ignore[assignment, misc]
+
+
+class Call(Expression, frozen=True, metaclass=_MatchedByName):
     """A built-in function or operator, with its arguments already coerced. Match it as `Call("and", (a, b))`."""
 
     __match_args__ = ("name", "args")  # type: ignore[misc]

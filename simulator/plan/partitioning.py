@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from simulator.plan.expressions import Alias, Attribute, Expression, NamedExpression, SortOrder
+from simulator.plan.expressions import Alias, Attribute, Expression, NamedExpression, SortOrder, by_position
 
 
 class Distribution(Struct, frozen=True):
@@ -73,6 +73,10 @@ class Partitioning(Expression, frozen=True):
     @property
     def alternatives(self) -> tuple[Partitioning, ...]:
         return (self,)
+
+    def renamed(self, old: Sequence[Attribute], new: Sequence[Attribute]) -> Partitioning:
+        columns = by_position(old, new)
+        return self.map_children(lambda key: key.substitute(columns))
 
 
 class UnknownPartitioning(Partitioning, frozen=True):

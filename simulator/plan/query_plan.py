@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import astuple
 
-from simulator.plan.expressions import Attribute, Expression, references_of
+from simulator.plan.expressions import Alias, Attribute, Expression, references_of
 from simulator.plan.tree import Canonical, TreeNode, bracketed, find_in, map_in
 from simulator.plan.types import StructField, StructType
 
@@ -62,6 +62,8 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
                 return Canonical.of(position, expression.data_type)
             if id(expression) not in done:
                 done[id(expression)] = expression.canonical_from(normalize)
+                if isinstance(expression, Alias):  # Its name does not count, but that it has one does.
+                    done[id(expression)] = Canonical.of(Alias, done[id(expression)])
                 keep.append(expression)
             return done[id(expression)]
 

@@ -127,8 +127,10 @@ def _max_rows(plan: LogicalPlan) -> float:
                 return math.inf
             unmatched = sides[0] * (how in ("LeftOuter", "LeftSingle", "FullOuter"))
             return max(math.prod(sides), unmatched + sides[1] * (how in ("RightOuter", "FullOuter")))
-        case op.Sample(with_replacement=True) | op.Generate() | op.Expand() | op.MapInPandas():
+        case op.Sample(with_replacement=True) | op.Generate() | op.MapInPandas():
             return math.inf
+        case op.Expand(projections, _, child):
+            return len(projections) * max_rows(child)
         case op.UnaryNode():
             return max_rows(plan.child)
     return math.inf

@@ -97,6 +97,8 @@ def reoptimize(plan: LogicalPlan) -> LogicalPlan:
         empty=lambda part: EmptyRelation(part.output, Boxed(part)),
         can_stand_alone=can_stand_alone,
     )
+    if row_count(plan) == 0 and isinstance(plan, LogicalQueryStage):
+        return EmptyRelation(plan.output, Boxed(plan))
     rules = [empties, dynamic_join_selection, eliminate_limits, optimize_one_row_plan]
     return run_batches([Batch("Adaptive", rules, once=True)], plan)
 

@@ -14,7 +14,7 @@ from simulator.cluster.shuffle import (
     PartialReducerPartitionSpec,
     PartitionSpec,
 )
-from simulator.plan.expressions import Attribute, SortOrder, by_position
+from simulator.plan.expressions import Attribute, SortOrder
 from simulator.plan.partitioning import HashPartitioning, Partitioning, UnknownPartitioning
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.physical.exchange import ReusedExchangeExec, ShuffleExchangeExec
@@ -142,12 +142,9 @@ class AQEShuffleReadExec(UnaryExec, frozen=True):
     @cached_property
     def partitioning(self) -> Partitioning:
         n, layout = len(self.specs), self.child.partitioning
-        if all(isinstance(spec, PartialMapperPartitionSpec) for spec in self.specs):
-            if n == self.child.written.num_mappers:  # The rows are back where they were before the shuffle.
-                shuffle = self.child.shuffle
-                before = shuffle.child.partitioning.substitute(by_position(shuffle.output, self.output))
-                assert isinstance(before, Partitioning)
-                return before
+        if isinstance(self.specs[0], PartialMapperPartitionSpec) and n == self.child.written.num_mappers:
+            shuffle = self.child.shuffle  # The rows are back where they were before it.
+            return shuffle.child.partitioning.renamed(shuffle.output, self.output)
         if self.is_local or self.is_skewed:
             return UnknownPartitioning(n)
         if isinstance(layout, HashPartitioning):

@@ -7,6 +7,7 @@ from simulator.plan.expressions import (
     Attribute,
     Expression,
     Literal,
+    aliases_in,
     by_position,
     conjoin,
     references_of,
@@ -15,7 +16,7 @@ from simulator.plan.expressions import (
 from simulator.plan.join_keys import join_keys
 from simulator.plan.logical import Aggregate, Filter, Join, JoinType, LogicalPlan, Project
 from simulator.plan.optimizer.aggregates import ignores_duplicates, is_unique_on
-from simulator.plan.optimizer.build import filtered, null_of, partition
+from simulator.plan.optimizer.build import filtered, null_of
 from simulator.plan.optimizer.constraints import constraints
 from simulator.plan.optimizer.filters import input_of
 from simulator.plan.optimizer.folding import simplify
@@ -76,6 +77,13 @@ def _flatten(plan: LogicalPlan) -> tuple[list[tuple[LogicalPlan, JoinType]], lis
     return [(plan, "Inner")], []
 
 
+def _are_linked(left: LogicalPlan, right: LogicalPlan, conditions: list[Expression]) -> bool:
+    sides = left.output_ids, right.output_ids
+    return any(
+        c.references <= sides[0] | sides[1] and all(c.references & side for side in sides) for c in conditions
+    )
+
+
 @rule(Filter, Join)
 def reorder_join(plan: LogicalPlan) -> LogicalPlan:
     """In a chain of inner joins, next take an input that some condition links, to avoid a cross product."""
@@ -85,21 +93,17 @@ def reorder_join(plan: LogicalPlan) -> LogicalPlan:
     (joined, _), *waiting = inputs
     moved = False
     while waiting:
-
-        def links(other: LogicalPlan, done: LogicalPlan = joined) -> bool:
-            sides = done.output_ids, other.output_ids
-            return any(
-                c.references <= sides[0] | sides[1] and all(c.references & side for side in sides)
-                for c in conditions
-            )
-
-        position = next((i for i, (other, _) in enumerate(waiting) if links(other)), 0)
+        position = next(
+            (i for i, (other, _) in enumerate(waiting) if _are_linked(joined, other, conditions)), 0
+        )
         right, how = waiting.pop(position)
         moved |= position > 0
-        available = joined.output_ids | right.output_ids
-        used, conditions = partition(
-            conditions, lambda c: c.references <= available and not c.contains(Subquery)
-        )
+        used = [
+            c
+            for c in conditions
+            if c.references <= joined.output_ids | right.output_ids and not c.contains(Subquery)
+        ]
+        conditions = [c for c in conditions if c not in used]
         joined = Join(joined, right, how, conjoin(used))
     return Project(plan.output, filtered(conditions, joined)) if moved else plan
 
@@ -125,6 +129,8 @@ def push_down_left_semi_anti_join(join: Join, broadcast_threshold: int) -> Logic
             onto(side, {}) if ok and read and read <= side.output_ids else side
             for side, ok in zip(below.children, allowed, strict=True)
         ]) != list(below.children) else join  # fmt: skip
+    if isinstance(below, Project) and any(value.children for value in aliases_in(below.columns).values()):
+        return join
     # Below an aggregate there are more rows to join, which pays only if the join needs no shuffle.
     if isinstance(below, Aggregate) and Estimator()(join.right).size > broadcast_threshold:
         return join

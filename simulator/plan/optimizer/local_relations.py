@@ -71,7 +71,7 @@ def propagate_empty_relation(
         return (
             rest
             if kept[0] is plan.inputs[0]
-            else Project(tuple(map(named_like, plan.output, rest.output)), rest)
+            else Project(tuple(map(named_like, plan.output, rest.output, strict=True)), rest)
         )
     # An aggregate with no keys gives one row even so.
     if isinstance(plan, _EMPTY_IN_EMPTY_OUT) or (isinstance(plan, op.Aggregate) and plan.grouping):

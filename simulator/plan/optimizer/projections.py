@@ -78,7 +78,7 @@ def _pruned(plan: LogicalPlan, needed: frozenset[int]) -> LogicalPlan:
 def _prune_nested_fields(project: Project) -> LogicalPlan:
     """Shuffles `s.a` instead of the whole struct `s`. Spark: NestedColumnAliasing."""
     below = project.child
-    if not isinstance(below, _SHAPES_ONLY):
+    if not isinstance(below, (*_SHAPES_ONLY, Generate)):
         return project
     fields: list[Expression] = []
     whole = set(below.references)
@@ -201,6 +201,9 @@ def remove_noop_operators(plan: Project | Window) -> LogicalPlan:
     return plan.child if same else plan
 
 
+_UNDER_UNION = -1  # Among the ids that are taken: no column may be listed twice, as the other inputs differ.
+
+
 def _is_redundant(column: NamedExpression) -> bool:
     return (
         isinstance(column, Alias) and isinstance(column.child, Attribute) and column.child.name == column.name
@@ -225,7 +228,9 @@ def remove_redundant_aliases(root: LogicalPlan, keep: frozenset[int] = frozenset
         if isinstance(plan, Join):  # The alias may be all that tells the two sides of a self join apart.
             left = visit(plan.left, taken | plan.right.output_ids)
             result: LogicalPlan = plan.with_children([left, visit(plan.right, taken | left.output_ids)])
-        elif plan.subqueries or isinstance(plan, Expand):  # These name their input's ids in other places too.
+        elif isinstance(plan, Union):
+            result = plan.map_children(lambda child: visit(child, taken | {_UNDER_UNION}))
+        elif plan.subqueries:  # Their conditions name the input's ids.
             result = plan.map_children(lambda child: visit(child, taken | child.output_ids))
         else:
             result = plan.map_children(lambda child: visit(child, taken))

@@ -25,9 +25,8 @@ def _projected(plan: Window, merged: LogicalPlan) -> LogicalPlan:
 @rule(Window, order="up")
 def collapse_window(plan: Window) -> LogicalPlan:
     below = _window_below(plan)
-    if below and meanings(plan.partition_by) == meanings(below.partition_by):
-        if meanings(plan.order_by) == meanings(below.order_by):
-            return _projected(plan, below.copy(columns=below.columns + plan.columns))
+    if below and meanings(plan.partition_by + plan.order_by) == meanings(below.partition_by + below.order_by):
+        return _projected(plan, below.copy(columns=below.columns + plan.columns))
     return plan
 
 

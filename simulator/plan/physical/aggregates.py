@@ -61,7 +61,9 @@ class AggregateExec(Projecting, frozen=True):
         def compute(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
             computed = [key for key in self.grouping if isinstance(key, Alias)]
             if computed:
-                frame = frame.with_columns(map(pl.Series.alias, evaluate(frame, computed), keys(computed)))
+                frame = frame.with_columns(
+                    map(pl.Series.alias, evaluate(frame, computed), keys(computed), strict=True)
+                )
             every_partition = None if self.grouping else tasks.partitions
             groups = aggregate(frame, [PARTITION, *keys(self.grouping)], self.aggregates, every_partition)
             return project(self.in_output_order(groups), self.columns, tasks.limit)

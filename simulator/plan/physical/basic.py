@@ -17,7 +17,6 @@ from simulator.plan.expressions import (
     NamedExpression,
     SortOrder,
     attributes,
-    by_position,
     references_of,
     split,
 )
@@ -287,7 +286,7 @@ class UnionExec(SparkPlan, frozen=True):
     @cached_property
     def partitioning(self) -> Partitioning:
         """If all the inputs are hashed alike, so is the result, and their partitions are merged."""
-        first, *others = (c.partitioning.substitute(by_position(c.output, self.output)) for c in self.inputs)
+        first, *others = (c.partitioning.renamed(c.output, self.output) for c in self.inputs)
         alike = all(other.canonical is first.canonical for other in others)
         return (
             first

@@ -9,7 +9,7 @@ import polars as pl
 from simulator.cluster import partitioners
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.shuffle import PartitionSpec, ShuffleDependency, shuffled_rdd
-from simulator.plan.expressions import Attribute, Expression, SortOrder, by_position
+from simulator.plan.expressions import Attribute, Expression, SortOrder
 from simulator.plan.partitioning import (
     BroadcastDistribution,
     BroadcastPartitioning,
@@ -157,11 +157,7 @@ class ReusedExchangeExec(SparkPlan, frozen=True):
 
     @cached_property
     def partitioning(self) -> Partitioning:
-        layout = self.original.value.partitioning.substitute(
-            by_position(self.original.value.output, self.output)
-        )
-        assert isinstance(layout, Partitioning)
-        return layout
+        return self.original.value.partitioning.renamed(self.original.value.output, self.output)
 
     def make_rdd(self, session: Session) -> RDD:
         return self.read(session, self.scope)

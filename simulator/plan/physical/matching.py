@@ -14,7 +14,9 @@ OUTER, INNER = "outer row", "inner row"  # Positions in the side that is streame
 
 def key_frame(frame: pl.DataFrame, keys: Sequence[Expression], by_partition: bool) -> pl.DataFrame:
     columns = [values.alias(f"key {i}") for i, values in enumerate(evaluate(frame, keys))]
-    return pl.DataFrame([frame[PARTITION], *columns] if by_partition else columns, height=frame.height)
+    return pl.DataFrame(
+        [frame[PARTITION], *columns] if by_partition else columns or None, height=frame.height
+    )
 
 
 def candidate_pairs(

@@ -39,7 +39,8 @@ class Pipeline:
         """`wrap` puts a write on top of the query."""
 
         def plan(logical: LogicalPlan) -> SparkPlan:
-            planner = Planner(self.session, self._subquery)
+            placed: set[int] = set()
+            planner = Planner(self.session, lambda subquery: self._subquery(subquery, placed))
             return wrap(planner.plan(logical)) if wrap else planner.plan_answer(logical)
 
         logical = _unshared(optimized)
@@ -60,14 +61,16 @@ class Pipeline:
         is_exchange = isinstance(plan, ShuffleExchangeExec | BroadcastExchangeExec)
         return reused(plan, self.exchanges, self.conf) if is_exchange else plan  # type: ignore[arg-type]
 
-    def _subquery(self, subquery: Subquery) -> Expression:
+    def _subquery(self, subquery: Subquery, placed: set[int]) -> Expression:
         """Equal subqueries run once."""
         if subquery.plan.canonical not in self.subqueries:
             label = f"{'' if self._is_adaptive else 'scalar-'}subquery#{subquery.expr_id}"
             planned = SubqueryExec(label, self.executable(subquery.plan, is_subquery=True))
             self.subqueries[subquery.plan.canonical] = subquery.expr_id, planned
         owner, first = self.subqueries[subquery.plan.canonical]
-        return ScalarSubquery(first if owner == subquery.expr_id else ReusedSubqueryExec(Boxed(first)))
+        is_first = owner == subquery.expr_id and owner not in placed
+        placed.add(subquery.expr_id)
+        return ScalarSubquery(first if is_first else ReusedSubqueryExec(Boxed(first)))
 
 
 def _could_gain(plan: SparkPlan) -> bool:

@@ -99,7 +99,8 @@ def _co_partitioned(
     if all(isinstance(child.partitioning, SinglePartition) and _is_small(child) for child in children):
         return children
     layouts = [
-        layout if layout and not layout.coalesced else None for layout in map(_hash_of, children, keys)
+        layout if layout and not layout.coalesced else None
+        for layout in map(_hash_of, children, keys, strict=True)
     ]
     counts = [
         (layout.num_partitions, isinstance(c, ShuffleExchangeExec))

@@ -18,6 +18,7 @@ from simulator.plan.expressions import (
     split,
 )
 from simulator.plan.logical import GlobalLimit, LocalLimit, LogicalPlan, Offset
+from simulator.plan.optimizer.projections import collapse_project
 from simulator.plan.partitioning import (
     HashPartitioning,
     Partitioning,
@@ -57,10 +58,10 @@ class Planner:
     def _with_subqueries(self, physical: SparkPlan, source: LogicalPlan) -> SparkPlan:
         if physical.tags.logical is not source or not any(node.subqueries for node in _top(source)):
             return physical
-        physical = physical.map_children(lambda child: self._with_subqueries(child, source))
-        return physical.transform_expressions(
+        physical = physical.transform_expressions(
             lambda e: self.plan_subquery(e) if isinstance(e, Subquery) else e
         )
+        return physical.map_children(lambda child: self._with_subqueries(child, source))
 
     def _operator(self, plan: LogicalPlan) -> SparkPlan:
         if scan := self._pruned_scan(plan):
@@ -138,6 +139,12 @@ class Planner:
 
     def _pruned_scan(self, plan: LogicalPlan) -> SparkPlan | None:
         """Files and caches are planned with the Project and Filter above them, to read less."""
+        while (
+            isinstance(plan, op.Project) and type(plan.child) is op.Project
+        ):  # After AQE has removed a join.
+            if (collapsed := collapse_project.rewrite(plan)) is plan:
+                return None
+            plan = collapsed
         *above, source = _top(plan)
         if not isinstance(source, leaf.LogicalRelation | leaf.InMemoryRelation):
             return None
@@ -149,8 +156,9 @@ class Planner:
 
             scan, filters = plan_file_scan(source, read, filters, self.session)
         else:
-            as_listed = all(isinstance(c, Attribute) for c in columns) and len(read) == len(columns)
-            read = read if as_listed else sorted(read, key=lambda column: (column.name, column.expr_id))
+            listed = [column for column in columns if isinstance(column, Attribute)]
+            as_listed = len(listed) == len(columns) and len(read) == len(attributes_in(listed))
+            read = listed if as_listed else sorted(read, key=lambda column: (column.name, column.expr_id))
             scan = scans.InMemoryTableScanExec(tuple(read), tuple(filters), source)
         condition = conjoin(filters)
         result = basic.FilterExec(condition, scan) if condition else scan
