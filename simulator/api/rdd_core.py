@@ -159,7 +159,7 @@ class RDDCore:
         self._rdd.name = name
         if self._rdd.store:
             self._rdd.store.name = name
-            self.ctx._cluster.storage_changed()
+            self._rdd.store.changed()
         return self
 
     # Keeping it

@@ -17,7 +17,7 @@ def debug_string(last: RDD) -> str:
     def draw(rdd: RDD, first: str, margin: str, is_last: bool = False) -> Iterator[str]:
         yield f"{first}{title_of(rdd)} [{level}]"
         if rdd.store and rdd.store.blocks:
-            entry = rdd.store.entry()
+            entry = rdd.store.entry
             sizes = f"MemorySize: {_size(entry.memory_bytes)}; DiskSize: {_size(entry.disk_bytes)}"
             yield f"{margin}{' ' * is_last}    CachedPartitions: {entry.cached_partitions}; {sizes}"
         for dependency in rdd.dependencies:

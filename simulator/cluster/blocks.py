@@ -66,6 +66,7 @@ class Executor:
         self.used_by[block.store] += size
 
     def free_memory(self, block: Block) -> None:
+        block.store.changed()
         size = self.memory.pop(block, 0)
         self.used -= size
         self.used_by[block.store] -= size
@@ -122,7 +123,7 @@ class BlockManager:
                 return True
             size = block.bytes_in("memory")
             self.emit(BlockRejected(block.id, executor.id, size, at_ms=self.now_ms, stage=self.stage))
-            block.store.gone[block.partition] = "evicted"
+            block.store.note_gone(block.partition, "evicted")
         if level.useDisk:
             self._put(executor, block, "disk")
         return level.useDisk
@@ -136,6 +137,7 @@ class BlockManager:
         if executor not in block.holders:
             block.holders.append(executor)
         block.store.blocks[block.partition] = block
+        block.store.changed()
         self.now_ms += size * costs.WRITE_BYTE[place]
         rows = block.size.rows
         self.emit(BlockStored(block.id, executor.id, place, size, rows, at_ms=self.now_ms, stage=self.stage))
@@ -185,7 +187,7 @@ class BlockManager:
                 self.now_ms += executor.disk[block] * costs.WRITE_BYTE["disk"]
         else:
             executor.let_go(block)
-            block.store.gone[block.partition] = "evicted"
+            block.store.note_gone(block.partition, "evicted")
         on_disk, cause = executor.disk.get(block, 0), newcomer.id if newcomer else None
         self.emit(
             BlockEvicted(block.id, executor.id, to_disk, on_disk, cause, at_ms=self.now_ms, stage=self.stage)

@@ -35,7 +35,6 @@ class Checkpoint(ABC):
     def cut_lineage(self, *, reliable: bool) -> None:
         self.done = True
         self.rdd.cut_lineage(f"{type(self).__name__}RDD", self.read)
-        self.cluster.storage_changed()
         self.cluster.recorder.emit(LineageCut(self.rdd.id, reliable))
 
 

@@ -1,5 +1,6 @@
 """The executors, and the ways to give them work. Spark: SparkContext."""
 
+import gc
 import itertools
 import math
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from simulator.cluster.shuffle import MapOutputStatistics, ShuffleDependency
 from simulator.cluster.stores import Store
 from simulator.cluster.tasks import Attempt, concat
 from simulator.conf import parse_bytes
-from simulator.errors import IllegalArgumentException, PySparkRuntimeError
+from simulator.errors import PySparkRuntimeError
 from simulator.options import Options
 from simulator.plan.rows import in_partition_order
 from simulator.trace import model
@@ -24,6 +25,7 @@ from simulator.trace.events import ExecutorLost
 from simulator.trace.recorder import Recorder
 
 _RESERVED_HEAP = 300 << 20
+_SWEEP_BYTES = 256 << 20
 
 
 class Ids:
@@ -48,7 +50,7 @@ class Cluster:
         self.map_locations: list[dict[int, int]] = []  # Of every shuffle.
         self.checkpoint_dir: str | None = None
         self.context: object = None  # The script's SparkContext, once it has asked for one.
-        self._storage: list[model.StorageEntry] | None = None
+        self._bytes_since_sweep = 0
 
     @property
     def default_parallelism(self) -> int:
@@ -106,11 +108,6 @@ class Cluster:
 
     def kill_executor(self, number: int) -> None:
         """Its blocks and its shuffle files go with it. An empty one takes its place."""
-        if number not in range(len(self.executors)):
-            last = len(self.executors) - 1
-            raise IllegalArgumentException(
-                None, f"There is no executor {number!r}: they are numbered 0 to {last}."
-            )
         outputs = [(held, p) for held in self.map_locations for p, holder in held.items() if holder == number]
         for held, partition in outputs:
             del held[partition]
@@ -118,8 +115,7 @@ class Cluster:
         executor = self.executors[number]
         for block in sorted(executor.memory.keys() | executor.disk.keys(), key=lambda block: block.id):
             remove(self.recorder, executor, block, "executor lost")
-            block.store.gone[block.partition] = "lost"
-        self.storage_changed()
+            block.store.note_gone(block.partition, "lost")
 
     def describe_executors(self) -> list[model.Executor]:
         return [
@@ -128,13 +124,18 @@ class Cluster:
 
     # Storage
 
-    def storage_changed(self) -> None:
-        self._storage = None
-
     def storage(self) -> list[model.StorageEntry]:
-        if self._storage is None:
-            self._storage = [store.entry() for store in self.stores.values()]
-        return list(self._storage)
+        return [store.entry for store in self.stores.values()]
+
+    def retain(self, frame: pl.DataFrame) -> None:
+        """Shuffle files go when no plan can reach them. Spark: ContextCleaner.
+
+        Plans and their RDDs form cycles, and Python's collector cannot see how much memory hangs on those.
+        """
+        self._bytes_since_sweep += int(frame.estimated_size())
+        if self._bytes_since_sweep > _SWEEP_BYTES:
+            self._bytes_since_sweep = 0
+            gc.collect()
 
     def set_checkpoint_dir(self, path: str) -> None:
         """Each call makes a folder of its own under the path."""

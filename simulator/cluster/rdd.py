@@ -196,10 +196,15 @@ class RDD:
                 else:
                     stack.extend(dependency.rdd for dependency in reversed(rdd.dependencies))
 
-    def cut_lineage(self, name: str, read: Callable[[TaskSet], pl.DataFrame]) -> None:
-        stored = source_rdd(self.cluster, Scope(name), self.num_partitions, read).named(name)
-        self.dependencies, self.compute = [NarrowDependency(stored)], stored.rows
+    def attach(self, parent: RDD) -> None:
+        """From now on its rows are this parent's. A cache has an id before the RDD that fills it is built."""
+        self.num_partitions, self.compute = parent.num_partitions, parent.rows
+        self.dependencies = [NarrowDependency(parent)]
+        self.own_store().changed()
         self.cluster.scheduler.forget_lineage()
+
+    def cut_lineage(self, name: str, read: Callable[[TaskSet], pl.DataFrame]) -> None:
+        self.attach(source_rdd(self.cluster, Scope(name), self.num_partitions, read).named(name))
 
     @property
     def filled(self) -> bool:

@@ -8,6 +8,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 
 import polars as pl
 from msgspec import Struct
@@ -71,7 +72,7 @@ class MapOutputStatistics:
         self.num_mappers, self.num_reducers, self.rows = num_mappers, num_reducers, written.height
         self.written = written
         self.frame = written.drop(PARTITION, _REDUCER).insert_column(0, written[_REDUCER].alias(PARTITION))
-        self.blocks = count_values(written, self._block).sort(_BLOCK)  # Those with rows, and how many.
+        self.blocks = self._count_blocks().sort(_BLOCK)  # Those with rows, and how many.
         self.rows_by_partition = [0] * num_reducers
         for block, rows in self.blocks.iter_rows():
             self.rows_by_partition[block % num_reducers] += rows
@@ -82,6 +83,16 @@ class MapOutputStatistics:
     def _block(self) -> pl.Expr:
         dtype = pl.UInt32 if self.num_mappers * self.num_reducers < 1 << 32 else pl.UInt64
         return (pl.col(PARTITION).cast(dtype) * self.num_reducers + pl.col(_REDUCER)).alias(_BLOCK)
+
+    def _count_blocks(self) -> pl.DataFrame:
+        mappers, n = self.written[PARTITION], self.num_reducers
+        if n > 12 or self.rows < 100_000 * self.num_mappers or not (self.rows and mappers.is_sorted()):
+            return count_values(self.written, self._block)
+        # For a few large blocks, comparing every row with each reduce partition beats a hash table.
+        edges = mappers.search_sorted(pl.Series(range(self.num_mappers + 1), dtype=pl.UInt32))
+        parts = [self.written[_REDUCER][start:end] for start, end in pairwise(edges)]
+        counts = pl.Series("count", [(part == reducer).sum() for part in parts for reducer in range(n)])
+        return counts.to_frame().with_row_index(_BLOCK).filter(counts > 0)
 
     def _compressed_row_size(self) -> float:
         columns = self.frame.width - 1
@@ -203,6 +214,7 @@ class ShuffleDependency:
         """These map tasks have succeeded. Their files take the place of any that were lost."""
         if self._written and self.locations:
             written = concat([only(self._written.written, self.locations), written])
+        self.rdd.cluster.retain(written)
         self.locations |= locations
         self._written, self.written_by = self._gather(written), job
         return self._written

@@ -1,5 +1,6 @@
 """What is kept of one RDD: its row in the Storage tab."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -41,13 +42,13 @@ class Store:
         self.kind, self.name, self.frame = kind, name, frame
         self.line, self.created_ms = self.cluster.recorder.line(), self.cluster.clock.now_ms
         self.cluster.stores[self.rdd.id] = self
-        self.cluster.storage_changed()
+        self.changed()
         self.cluster.recorder.emit(StoreCreated(self.rdd.id, kind, frame))
 
     def persist(self, level: StorageLevel, sizer: Sizer) -> None:
         self.level, self.sizer = level, sizer
         self.cluster.stores[self.rdd.id] = self
-        self.cluster.storage_changed()
+        self.changed()
         self.cluster.scheduler.forget_lineage()
 
     def unpersist(self) -> None:
@@ -89,6 +90,14 @@ class Store:
         tasks.attempt.last_counted = frame, counts
         return frame
 
+    def note_gone(self, partition: int, why: BlockState) -> None:
+        self.gone[partition] = why
+        self.changed()
+
+    def changed(self) -> None:
+        vars(self).pop("entry", None)
+
+    @cached_property
     def entry(self) -> StorageEntry:
         states: list[BlockState] = ["empty"] * self.rdd.num_partitions if self.has_blocks else []
         memory, disk = 0, self.file_bytes

@@ -48,7 +48,6 @@ class StageRun:
             self._run_together(sorted(partitions, key=lambda partition: partition not in self._preferred))
         finally:
             clock.now_ms = max(map(max, self._free_at))
-            self.cluster.storage_changed()
 
     def _run_together(self, partitions: Sequence[int]) -> None:
         attempt = Attempt(partitions, self.stage.id)
