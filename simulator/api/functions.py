@@ -6,10 +6,12 @@ Most are made on first use from `function_signatures`. Those written out here do
 import builtins
 import itertools
 from ast import literal_eval
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
+from simulator.api.active import application
 from simulator.api.column import Column, ColumnOrName, call, expect, name_or_column, value_or_column
 from simulator.api.function_signatures import NOT_SIMULATED, SIGNATURES, SQL_NAMES
 from simulator.errors import NotSimulated, PySparkValueError
@@ -81,7 +83,7 @@ _FROM_UDF = ["udf", "pandas_udf", "PandasUDFType", "UserDefinedFunction"]
 _WRITTEN_OUT = "broadcast call_function call_udf col column expr lit unix_timestamp when window"
 _SEED_AT = {"rand": 0, "randn": 0, "uuid": 0, "uniform": 2}
 _TAKES_A_LIST = {"array", "create_map", "map_concat", "struct"}
-_lambda_ids = itertools.count(1)
+_lambda_ids: WeakKeyDictionary[object, Iterator[int]] = WeakKeyDictionary()  # Each run counts from 1.
 
 __all__ = [*_WRITTEN_OUT.split(), *_SIGNATURE_OF, *_ORDERINGS, *_FROM_UDF, *NOT_SIMULATED.split()]
 
@@ -195,7 +197,8 @@ def _lambda(function: Callable[..., Any]) -> Expression:
         raise PySparkValueError(
             "WRONG_NUM_ARGS_FOR_HIGHER_ORDER_FUNCTION", f"A lambda takes 1 to 3 arguments, not {count}."
         )
-    names = tuple(f"{letter}_{next(_lambda_ids)}" for letter in "xyz"[:count])
+    ids = _lambda_ids.setdefault(application(), itertools.count(1))
+    names = tuple(f"{letter}_{next(ids)}" for letter in "xyz"[:count])
     body = function(*(Column(UnresolvedAttribute((name,))) for name in names))
     if not isinstance(body, Column):
         raise PySparkValueError(

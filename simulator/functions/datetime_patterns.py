@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from simulator.errors import DateTimeException, NotSimulated, SparkRuntimeException, SparkUpgradeException
+from simulator.errors import NotSimulated, SparkRuntimeException, SparkUpgradeException
 from simulator.functions.java_regex import compile_regex
-from simulator.functions.time_zones import python_zone, to_local, to_utc
+from simulator.functions.time_zones import is_zone, to_local, to_utc
 
 SECOND, MINUTE, HOUR, DAY = 10**6, 60 * 10**6, 3600 * 10**6, 86400 * 10**6  # In microseconds.
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
@@ -235,17 +235,9 @@ def parse_timestamps(texts: pl.Series, pattern: str, zone: str | None, lenient: 
     instants = [
         pl.when(pl.col("zone") == name).then(to_utc(pl.col("local"), name))
         for name in rows["zone"].unique()
-        if _is_zone(name)
+        if is_zone(name)
     ]
     return rows.select(pl.coalesce(*instants, pl.lit(None, pl.Datetime("us")))).to_series()
-
-
-def _is_zone(name: str) -> bool:
-    try:
-        python_zone(name)
-    except DateTimeException:
-        return False
-    return True
 
 
 def _clock_reading(found: dict[Field, pl.Expr], lenient: bool) -> pl.Expr:
