@@ -103,9 +103,7 @@ def _checked(
         isinstance(data_type, t.AnsiIntervalType),
     )
     if left.dtype.is_float() and len(right) == 1 and right[0] == 0:
-        right = stretch(
-            right, scope.height
-        )  # Polars skips adding a constant zero, which leaves -0.0 as it is.
+        right = stretch(right, scope.height)  # Polars would skip a constant zero, and keep a -0.0.
     result = combine(left, right)
     if left.dtype.is_float() or not (scope.settings.ansi or is_interval or scope.call.detail == _TRY):
         return result
@@ -234,7 +232,11 @@ def _check_negation(value: pl.Series, scope: Scope) -> None:
         _reject(value == value.min(), lambda x: numbers.overflow(f"The opposite of {x}"), scope)
 
 
-@spark_function(_SIGNED, shown="-{0}", named="(- {0})", on_series=True)
+def _negation_sql(call: Call) -> str:
+    return ("negative({})" if call.function.spelling == "negative" else "(- {})").format(call.args[0].sql)
+
+
+@spark_function(_SIGNED, aliases=["unary -"], shown="-{0}", named=_negation_sql, on_series=True)
 def negative(value: pl.Series, *, scope: Scope) -> pl.Series:
     """The opposite."""
     _check_negation(value, scope)

@@ -42,7 +42,7 @@ def resolve_operator(call: Call) -> Expression | None:
         case "+" | "-", t.DateType(), _ if b == _WHOLE_DAYS:
             days = call_of("extractansiintervaldays", call, right)
             return call_of(
-                "date_add", call, left, days if call.name == "+" else call_of("negative", call, days)
+                "date_add", call, left, days if call.name == "+" else call_of("unary -", call, days)
             )
         case "+" | "-", t.DatetimeType() | t.StringType(), _ if isinstance(b, _INTERVALS):
             if a == t.STRING or (a == t.DATE and isinstance(b, t.DayTimeIntervalType)):

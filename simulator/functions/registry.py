@@ -108,7 +108,7 @@ class Function(Struct, frozen=True, eq=False):
         return replaced
 
     def nullable(self, call: Call) -> bool:
-        if self.is_rewrite:
+        if self.is_rewrite and self.null is None:
             return self.replacement(call).nullable
         if self.null is None:
             return any(arg.nullable for arg in call.args)

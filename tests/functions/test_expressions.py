@@ -20,7 +20,7 @@ KNOWN_DIFFERENCES = {
     "INTERVAL 1 DAY + INTERVAL 1 MONTH",  # Another subclass of DATATYPE_MISMATCH.
     "collect_set(array(i))",  # In another order.
 }
-ANOTHER_NAME = re.compile(r"^(negative\(|\(i, s\)|(try_)?cast\((array|struct)\()| PRECEDING|lag\(d, 0\)")
+ANOTHER_NAME = re.compile(r"^(\(i, s\)|(try_)?cast\((array|struct)\()| PRECEDING|lag\(d, 0\)")
 ANOTHER_LAST_DIGIT = re.compile(r"(a?(sin|cos|tan)h?|cot|sec|csc|atan2|hypot|cbrt|pow|power|expm1|log1p)\(")
 
 
@@ -48,8 +48,8 @@ def test_expressions_agree_with_spark(spark, zone, source, recorded, ansi):
     spark.conf.set("spark.sql.session.timeZone", zone)
     spark.conf.set("spark.sql.ansi.enabled", ansi)
     expected = {e: answers[0 if ansi else -1] for e, *answers in recorded if e not in KNOWN_DIFFERENCES}
-    # One query serves for most, which is quicker. A window would change the order of ties for the next.
-    together = [e for e, answer in expected.items() if isinstance(answer, list) and " OVER " not in e]
+    # One query serves for most, which is quicker. A window or DISTINCT would reorder the others' rows.
+    together = [e for e in expected if isinstance(expected[e], list) and not re.search("OVER|DISTINCT", e)]
     found = dict(zip(together, cases["columns"](spark, together, source), strict=True)) if together else {}
     found |= {e: cases["answer"](spark, e, source) for e in expected if e not in found}
     assert {e: comparable(e, found[e]) for e in expected} == {e: comparable(e, expected[e]) for e in expected}
