@@ -42,8 +42,7 @@ def checked_value(key: str, value: object) -> str:
 
 
 def check_type(key: str, text: str) -> None:
-    """A key's type shows in its default."""
-    default, value = DEFAULTS.get(key, ""), text.strip().lower()
+    default, value = DEFAULTS.get(key) or keys.EXAMPLES.get(key, ""), text.strip().lower()
 
     def require(valid: object, problem: str, wanted: str) -> None:
         if not valid:
@@ -65,14 +64,14 @@ def check_type(key: str, text: str) -> None:
         require(int(value) > 0 or default == "0", "REQUIREMENT", "positive")
     elif re.fullmatch(r"[0-9]+\.[0-9]+", default):
         require(re.fullmatch(r"[0-9]+\.?[0-9]*", value), "TYPE_MISMATCH", "a number")
-    elif re.fullmatch("[0-9]+b", default) or key.endswith(".autoBroadcastJoinThreshold"):
+    elif re.fullmatch("[0-9]+b", default):
         require(_SIZE.fullmatch(value), "TYPE_MISMATCH", "a size such as 64k, 10m or 2g")
 
 
 def _check_modifiable(key: str, compute: Compute) -> None:
     compute.check_conf(key)
     for pattern, condition in ((keys.STATIC, "STATIC_CONFIG"), (keys.CLUSTER, "CONFIG")):
-        if key not in keys.SIMULATED and re.fullmatch(pattern, key):
+        if re.fullmatch(pattern, key):
             message = f"{key} is read when the application starts, and cannot change afterwards."
             hint = "Set it with SparkSession.builder.config(...)."
             raise AnalysisException(f"CANNOT_MODIFY_{condition}", message, hint=hint, sqlstate="46110")

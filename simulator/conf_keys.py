@@ -3,6 +3,7 @@
 # The engine reads these. None is a key that has no default.
 SIMULATED: dict[str, str | None] = {
     "spark.databricks.delta.schema.autoMerge.enabled": "false",
+    "spark.memory.fraction": "0.6",
     "spark.sql.adaptive.advisoryPartitionSizeInBytes": "67108864b",
     "spark.sql.adaptive.autoBroadcastJoinThreshold": None,
     "spark.sql.adaptive.coalescePartitions.enabled": "true",
@@ -13,11 +14,14 @@ SIMULATED: dict[str, str | None] = {
     "spark.sql.adaptive.skewJoin.enabled": "true",
     "spark.sql.adaptive.skewJoin.skewedPartitionFactor": "5.0",
     "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "268435456b",
+    "spark.sql.analyzer.failAmbiguousSelfJoin": "true",
     "spark.sql.ansi.enabled": "true",
     "spark.sql.autoBroadcastJoinThreshold": "10485760b",
     "spark.sql.caseSensitive": "false",
     "spark.sql.codegen.wholeStage": "true",
     "spark.sql.exchange.reuse": "true",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
+    "spark.sql.execution.pythonUDF.arrow.enabled": "true",
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.files.maxPartitionBytes": "134217728b",
     "spark.sql.files.maxRecordsPerFile": "0",
@@ -27,6 +31,7 @@ SIMULATED: dict[str, str | None] = {
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "false",
     "spark.sql.parquet.compression.codec": "snappy",
     "spark.sql.parquet.mergeSchema": "false",
+    "spark.sql.pivotMaxValues": "10000",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.shuffle.partitions": "200",
     "spark.sql.sources.partitionOverwriteMode": "STATIC",
@@ -46,9 +51,7 @@ FIXED = {
     "spark.sql.debug.maxToStringFields": "25",
     "spark.sql.defaultCacheStorageLevel": "MEMORY_AND_DISK",
     "spark.sql.execution.arrow.enabled": "true",
-    "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
-    "spark.sql.execution.pythonUDF.arrow.enabled": "true",
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.groupByAliases": "true",
     "spark.sql.groupByOrdinal": "true",
@@ -60,7 +63,6 @@ FIXED = {
     "spark.sql.orderByOrdinal": "true",
     "spark.sql.parquet.enableVectorizedReader": "true",
     "spark.sql.parquet.filterPushdown": "true",
-    "spark.sql.pivotMaxValues": "10000",
     "spark.sql.repl.eagerEval.enabled": "false",
     "spark.sql.sources.default": "parquet",
     "spark.sql.sources.partitionColumnTypeInference.enabled": "true",
@@ -94,6 +96,12 @@ CLUSTER = r"""(?x)spark\.(
     | network\.timeout | kryoserializer\.buffer(\.max)? | (ui|eventLog)\.enabled | jars(\.packages)?
 )"""
 
+# A key's type shows in its default. These have none, so here is a value of the right type.
+EXAMPLES = {
+    "spark.default.parallelism": "2",
+    "spark.executor.memory": "1024b",
+    "spark.sql.adaptive.autoBroadcastJoinThreshold": "1024b",
+}
 CHOICES = {
     "spark.sql.legacy.timeParserPolicy": ("CORRECTED", "EXCEPTION", "LEGACY"),
     "spark.sql.sources.partitionOverwriteMode": ("DYNAMIC", "STATIC"),

@@ -6,16 +6,18 @@ from simulator.catalog import catalog as stored
 from simulator.catalog.session_catalog import GLOBAL_TEMP
 from simulator.cluster.storage_level import StorageLevel
 from simulator.errors import NotSimulated, refuse_arguments
+from simulator.execution.query_execution import QueryExecution
 from simulator.functions.registry import find
 from simulator.plan.types import StructType
 from simulator.sql.commands import caching, describe, schemas, show, tables, views
+from simulator.sql.commands.base import answer
 from simulator.sql.names import Name, matches_pattern, parse_multipart
 
 if TYPE_CHECKING:
     from simulator.api.dataframe import DataFrame
     from simulator.api.session import SparkSession
 
-_NOT_SIMULATED = ("analyzeTable", "getCreateTableString", "getFunction", "listFunctions")
+_NOT_SIMULATED = ("getCreateTableString", "getFunction", "listFunctions")
 
 
 class CatalogMetadata(NamedTuple):
@@ -74,6 +76,15 @@ class Catalog:
             raise NotSimulated(f"spark.catalog.{name}")
         raise AttributeError(f"'Catalog' object has no attribute {name!r}")
 
+    def _fetched[T](self, action: str, items: list[T], *, shown: bool = True) -> list[T]:
+        """Spark makes a listing a small DataFrame: one job runs its SHOW, and one more fetches each partition."""
+        session = self._session
+        with session.recorder.action(action):
+            rdd = QueryExecution(session, answer("position INT", [(i,) for i in range(len(items))])).to_rdd()
+            for partitions in [None] * shown + [[partition] for partition in range(rdd.num_partitions)]:
+                session.cluster.run_job(rdd, partitions)
+        return items
+
     # Caches
 
     def cacheTable(self, tableName: str, storageLevel: StorageLevel | None = None) -> None:
@@ -115,7 +126,8 @@ class Catalog:
         self._session.catalog.namespace = schemas.existing(self._session, _name(dbName))
 
     def listDatabases(self, pattern: str | None = None) -> list[Database]:
-        return [self._database((name,)) for name in show.schema_names(self._session, None, pattern)]
+        names = show.schema_names(self._session, None, pattern)
+        return self._fetched("listDatabases", [self._database((name,)) for name in names])
 
     def getDatabase(self, dbName: str) -> Database:
         return self._database(_name(dbName))
@@ -139,10 +151,12 @@ class Catalog:
     # Tables and views
 
     def listTables(self, dbName: str | None = None, pattern: str | None = None) -> list[Table]:
-        return [self._table(name) for name in show.names(self._session, _schema(dbName), pattern)]
+        names = show.names(self._session, _schema(dbName), pattern)
+        return self._fetched("listTables", list(map(self._table, names)))
 
     def listViews(self, dbName: str | None = None, pattern: str | None = None) -> list[Table]:
-        return [self._table(name) for name in show.view_names(self._session, _schema(dbName), pattern)]
+        names = show.view_names(self._session, _schema(dbName), pattern)
+        return self._fetched("listViews", list(map(self._table, names)))
 
     def getTable(self, tableName: str) -> Table:
         return self._table(_name(tableName))
@@ -162,7 +176,7 @@ class Catalog:
         parts = _name(tableName, dbName)
         entry = self._session.catalog.get(parts)
         partition_by = entry.partition_by if isinstance(entry, stored.Table) else ()
-        return [
+        columns = [
             Column(
                 c.name,
                 c.metadata.get("comment"),
@@ -174,6 +188,7 @@ class Catalog:
             )
             for c in describe.columns_of(self._session, parts)
         ]
+        return self._fetched("listColumns", columns, shown=False)
 
     def listPartitions(self, tableName: str) -> list[TablePartition]:
         return [TablePartition(name) for name in show.partition_names(self._session, _name(tableName))]
@@ -218,6 +233,10 @@ class Catalog:
 
     def truncateTable(self, tableName: str) -> None:
         tables.truncate(self._session, _name(tableName))
+
+    def analyzeTable(self, tableName: str, noScan: bool = False) -> None:
+        with self._session.recorder.action("analyzeTable"):
+            tables.analyze(self._session, _name(tableName), scan=not noScan)
 
     def recoverPartitions(self, tableName: str) -> None:
         tables.repair(self._session, _name(tableName))

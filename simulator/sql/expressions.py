@@ -91,7 +91,7 @@ class ExpressionTranslator(ABC):
                 )
             case exp.Lambda():
                 return UnresolvedLambda(self.expression(tree.this), tuple(v.name for v in tree.expressions))
-            case exp.Anonymous() | exp.Filter() | exp.IgnoreNulls() | exp.RespectNulls():
+            case exp.Anonymous() | exp.WithinGroup() | exp.Filter() | exp.IgnoreNulls() | exp.RespectNulls():
                 return self._call(tree)
             case exp.Window():
                 return self._window(tree)
@@ -101,8 +101,8 @@ class ExpressionTranslator(ABC):
                 return Subquery("exists", self.query(tree.this), UNASSIGNED)
             case exp.Kwarg():
                 raise NotSimulated(f"the named argument `{tree.name} =>`", "Pass the arguments by position.")
-            case exp.WithinGroup() | exp.Collate():
-                raise NotSimulated("COLLATE" if isinstance(tree, exp.Collate) else "WITHIN GROUP")
+            case exp.Collate():
+                raise NotSimulated("COLLATE")
         return self._operator(tree)
 
     def _own_node(self, tree: Node) -> Expression:
@@ -168,7 +168,7 @@ class ExpressionTranslator(ABC):
             case exp.Neg(this=Node(this="number") as digits):
                 return literals.number(digits.args["detail"], "-")
             case exp.Neg() | exp.Not() | exp.BitwiseNot():
-                name = {"neg": "negative", "not": "not", "bitwisenot": "~"}[tree.key]
+                name = {"neg": "unary -", "not": "not", "bitwisenot": "~"}[tree.key]
                 return function(name, self.expression(tree.this))
             case exp.Is():
                 return self._is(tree)
@@ -219,10 +219,15 @@ class ExpressionTranslator(ABC):
                 return self._call(tree.this).copy(filter=self.expression(tree.expression.this))
             case exp.IgnoreNulls() | exp.RespectNulls():
                 return self._call(tree.this).copy(ignore_nulls=isinstance(tree, exp.IgnoreNulls))
-            case exp.Anonymous():
-                name, args = tree.name.lower(), list(tree.expressions)
-            case _:
-                raise NotSimulated("WITHIN GROUP")
+            case exp.WithinGroup():
+                call, (first, *others) = (
+                    self._call(tree.this),
+                    map(self.sort_order, tree.expression.expressions),
+                )
+                if others or not first.ascending or not call.name.startswith("percentile_"):
+                    raise NotSimulated(f"{call.name} with this WITHIN GROUP")
+                return call.copy(args=(first.child, *call.args))
+        name, args = tree.name.lower(), list(tree.expressions)
         ignore_nulls = bool(args) and isinstance(args[-1], exp.IgnoreNulls)
         if args and isinstance(args[-1], exp.IgnoreNulls | exp.RespectNulls):
             args[-1] = args[-1].this

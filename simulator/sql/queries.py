@@ -6,6 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from simulator.errors import AnalysisException, NotSimulated, ParseException
+from simulator.functions.registry import find
 from simulator.plan import logical
 from simulator.plan.analyzer.names import UNASSIGNED
 from simulator.plan.compound import WindowExpression
@@ -16,6 +17,7 @@ from simulator.plan.types import INT
 from simulator.plan.unresolved import (
     GroupingSets,
     UnresolvedAttribute,
+    UnresolvedFunction,
     UnresolvedHaving,
     UnresolvedHint,
     UnresolvedOrdinal,
@@ -125,6 +127,11 @@ class QueryTranslator(RelationTranslator):
         """QUALIFY's window functions are computed as hidden columns of the SELECT, and dropped afterwards."""
 
         def as_column(part: Expression) -> Expression:
+            keys = (*part.partition_by, *part.order_by) if isinstance(part, WindowExpression) else ()
+            if _is_aggregate(part) or any(_is_aggregate(inner) for key in keys for inner in key.walk()):
+                raise NotSimulated(
+                    "an aggregate function inside QUALIFY", "Name it in the SELECT, and use the name."
+                )
             if isinstance(part, WindowExpression):
                 return UnresolvedAttribute((windows.setdefault(part, f"_qualify{len(windows)}"),))
             return part
@@ -197,6 +204,11 @@ class QueryTranslator(RelationTranslator):
                 only(count, "expression")
                 plan = _counted(clause.upper(), self.expression(count.expression), node, plan)
         return plan
+
+
+def _is_aggregate(expression: Expression) -> bool:
+    function = find(expression.name) if isinstance(expression, UnresolvedFunction) else None
+    return function is not None and function.kind == "aggregate"
 
 
 def _cube(items: Sequence[tuple[Expression, ...]]) -> Sets:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 SCHEMA = ("SCHEMA", "DATABASE", "NAMESPACE")
 PIPELINE = ("MATERIALIZED VIEW", "STREAMING TABLE")
 _NOT_SIMULATED = (
-    "ADD", "ANALYZE", "BEGIN", "CALL", "CONVERT", "COPY", "DENY", "EXECUTE", "FSCK", "GRANT", "LIST", "LOAD",
+    "ADD", "BEGIN", "CALL", "CONVERT", "COPY", "DENY", "EXECUTE", "FSCK", "GRANT", "LIST", "LOAD",
     "REORG", "REVOKE", "UNDROP", "VACUUM",
 )  # fmt: skip
 
@@ -231,6 +231,7 @@ def _show(sql: StatementReader) -> Work:
 
 _GRAMMAR: dict[str, Callable[[StatementReader], Work]] = {
     "ALTER": _alter,
+    "ANALYZE TABLE": table_statements.analyze,
     "CACHE": _cache,
     "CLEAR CACHE": lambda _: caching.clear,
     "COMMENT ON TABLE": table_statements.comment,

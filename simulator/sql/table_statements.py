@@ -109,6 +109,14 @@ def truncate(sql: StatementReader) -> Work:
     return partial(tables.truncate, parts=name)
 
 
+def analyze(sql: StatementReader) -> Work:
+    name = sql.name()
+    sql.refuse("ANALYZE TABLE", "PARTITION", "COMPUTE DELTA STATISTICS")
+    sql.expect("COMPUTE STATISTICS")
+    sql.refuse("ANALYZE TABLE", "FOR COLUMNS", "FOR ALL COLUMNS")
+    return partial(tables.analyze, parts=name, scan=not sql.accept("NOSCAN"))
+
+
 def repair(sql: StatementReader) -> Work:
     return partial(tables.repair, parts=sql.name())
 

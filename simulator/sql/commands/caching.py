@@ -7,13 +7,9 @@ from simulator.catalog.catalog import StoredView, Table
 from simulator.catalog.store import resolve
 from simulator.cluster.storage_level import StorageLevel
 from simulator.errors import IllegalArgumentException
-from simulator.execution.query_execution import QueryExecution
-from simulator.functions.literals import literal
-from simulator.plan.expressions import Alias
-from simulator.plan.logical import Aggregate, LogicalPlan
+from simulator.plan.logical import LogicalPlan
 from simulator.plan.relations import relations_in
-from simulator.plan.unresolved import UnresolvedFunction, UnresolvedRelation
-from simulator.sql.commands import views
+from simulator.sql.commands import tables, views
 from simulator.sql.names import Name, quoted_if_needed
 
 if TYPE_CHECKING:
@@ -44,9 +40,7 @@ def cache_statement(
     levels = [value for key, value in options.items() if key.lower() == "storagelevel"]
     cache_table(session, parts, _level(levels[0]) if levels else None)
     if not lazy:  # Unlike every other way to cache, this one fills the cache, with a count.
-        count = Alias.new(UnresolvedFunction("count", (literal(1),)), "count")
-        counting = session.analyze(Aggregate((), (count,), UnresolvedRelation(parts)))
-        QueryExecution(session, counting).collect(record=False)
+        tables.count_rows(session, parts)
 
 
 def uncache_table(session: Session, parts: Name, if_exists: bool = False) -> None:

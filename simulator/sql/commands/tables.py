@@ -10,11 +10,14 @@ from simulator.catalog.catalog import Table
 from simulator.catalog.reading import check_distinct_names, recover_partitions
 from simulator.compute.refusals import REFUSALS
 from simulator.errors import AnalysisException, NotSimulated, TempTableAlreadyExistsException
+from simulator.execution.query_execution import QueryExecution
+from simulator.functions.literals import literal
 from simulator.pipelines.stores import versions_of
 from simulator.plan import types as t
-from simulator.plan.expressions import Expression
-from simulator.plan.logical import LogicalPlan
+from simulator.plan.expressions import Alias, Expression
+from simulator.plan.logical import Aggregate, LogicalPlan
 from simulator.plan.relations import relations_in
+from simulator.plan.unresolved import UnresolvedFunction, UnresolvedRelation
 from simulator.sql.commands import views
 from simulator.sql.names import Name, quoted
 
@@ -169,6 +172,20 @@ def truncate(session: Session, parts: Name) -> None:
         app.files.make_folder(table.location)
     session.catalog.refresh_table(table)
     session.compute.on_write(table.location)
+
+
+def count_rows(session: Session, parts: Name) -> None:
+    count = Alias.new(UnresolvedFunction("count", (literal(1),)), "count")
+    QueryExecution(session, session.analyze(Aggregate((), (count,), UnresolvedRelation(parts)))).collect(
+        record=False
+    )
+
+
+def analyze(session: Session, parts: Name, scan: bool) -> None:
+    """Only the cost-based optimizer, which is off, would use the row count. The size is that of the files anyway."""
+    session.catalog.table(parts)
+    if scan:
+        count_rows(session, parts)
 
 
 def partitioned(session: Session, parts: Name) -> Table:
