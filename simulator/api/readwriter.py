@@ -28,6 +28,37 @@ _SAVE_MODES: dict[str, SaveMode] = {
 }  # fmt: skip
 
 
+# After the path. Some options are not among them: `csv(path, delimiter=";")` is a TypeError in PySpark.
+_PARAMETERS = {
+    "read.csv": """schema sep encoding quote escape comment header inferSchema ignoreLeadingWhiteSpace
+        ignoreTrailingWhiteSpace nullValue nanValue positiveInf negativeInf dateFormat timestampFormat
+        maxColumns maxCharsPerColumn maxMalformedLogPerPartition mode columnNameOfCorruptRecord multiLine
+        charToEscapeQuoteEscaping samplingRatio enforceSchema emptyValue locale lineSep pathGlobFilter
+        recursiveFileLookup modifiedBefore modifiedAfter unescapedQuoteHandling""",
+    "read.json": """schema primitivesAsString prefersDecimal allowComments allowUnquotedFieldNames
+        allowSingleQuotes allowNumericLeadingZero allowBackslashEscapingAnyCharacter mode
+        columnNameOfCorruptRecord dateFormat timestampFormat multiLine allowUnquotedControlChars lineSep
+        samplingRatio dropFieldIfAllNull encoding locale pathGlobFilter recursiveFileLookup modifiedBefore
+        modifiedAfter allowNonNumericNumbers useUnsafeRow""",
+    "read.text": "wholetext lineSep pathGlobFilter recursiveFileLookup modifiedBefore modifiedAfter",
+    "write.csv": """mode compression sep quote escape header nullValue escapeQuotes quoteAll dateFormat
+        timestampFormat ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace charToEscapeQuoteEscaping encoding
+        emptyValue lineSep""",
+    "write.json": "mode compression dateFormat timestampFormat lineSep encoding ignoreNullFields",
+    "write.parquet": "mode partitionBy compression",
+}
+
+
+def _named(call: str, args: Sequence[Any], options: dict[str, Any]) -> dict[str, Any]:
+    names = _PARAMETERS[call].split()
+    if len(args) > len(names):
+        raise TypeError(f"{call}() takes at most {len(names) + 1} arguments")
+    for name in options:
+        if name not in names[len(args) :]:
+            raise TypeError(f"{call}() got an unexpected keyword argument {name!r}")
+    return dict(zip(names, args, strict=False)) | options
+
+
 def refused(call: str) -> Callable[..., NoReturn]:
     def refuse(*args: object, **kwargs: object) -> NoReturn:
         raise NotSimulated(call)
@@ -78,7 +109,7 @@ class Reader(WithOptions):
         **options: Any,
     ) -> DataFrame:
         if hasattr(path, "getNumPartitions"):
-            raise NotSimulated("parsing an RDD of strings with spark.read")
+            raise NotSimulated("parsing an RDD of strings as CSV")
         if format:
             self.format(format)
         if schema is not None:
@@ -95,19 +126,26 @@ class Reader(WithOptions):
     ) -> LogicalPlan:
         return as_plan(relation_of_paths(self._session, format, paths, schema, options))
 
-    def csv(
-        self, path: Paths, schema: StructType | str | None = None, sep: str | None = None, **options: Any
-    ) -> DataFrame:
-        return self.load(path, "csv", schema, sep=sep, **options)
+    def csv(self, path: Paths, *args: Any, **options: Any) -> DataFrame:
+        return self.load(path, "csv", **_named("read.csv", args, options))
 
-    def json(self, path: Paths, schema: StructType | str | None = None, **options: Any) -> DataFrame:
-        return self.load(path, "json", schema, **options)
+    def json(self, path: Any, *args: Any, **options: Any) -> DataFrame:
+        options = _named("read.json", args, options)
+        if not hasattr(path, "getNumPartitions"):
+            return self.load(path, "json", **options)
+        from simulator.catalog.formats.json import JSON
+
+        if (schema := options.pop("schema", None)) is not None:
+            self.schema(schema)
+        texts = self._spark.createDataFrame(path.map(str), "string")._dataset.execution().to_rdd()
+        parser = JSON(dict(self.options(**options)._options), self._session.conf.settings)
+        return self._spark._frame(parser.plan_of_rdd(self._session, texts, self._schema), "read.json")
 
     def parquet(self, *paths: str, **options: Any) -> DataFrame:
         return self.load(paths or options.pop("path", None), "parquet", **options)
 
-    def text(self, paths: Paths = None, wholetext: bool | None = None, **options: Any) -> DataFrame:
-        return self.load(paths or options.pop("path", None), "text", wholetext=wholetext, **options)
+    def text(self, paths: Paths = None, *args: Any, **options: Any) -> DataFrame:
+        return self.load(paths or options.pop("path", None), "text", **_named("read.text", args, options))
 
     orc, xml, changes = refused("ORC files"), refused("XML files"), refused("a table's change feed")
 
@@ -218,16 +256,14 @@ class DataFrameWriter(FrameWriter):
             ),
         )
 
-    def csv(self, path: str, mode: str | None = None, **options: Any) -> None:
-        self.save(path, "csv", mode, **options)
+    def csv(self, path: str, *args: Any, **options: Any) -> None:
+        self.save(path, "csv", **_named("write.csv", args, options))
 
-    def json(self, path: str, mode: str | None = None, **options: Any) -> None:
-        self.save(path, "json", mode, **options)
+    def json(self, path: str, *args: Any, **options: Any) -> None:
+        self.save(path, "json", **_named("write.json", args, options))
 
-    def parquet(
-        self, path: str, mode: str | None = None, partitionBy: Sequence[str] | None = None, **options: Any
-    ) -> None:
-        self.save(path, "parquet", mode, partitionBy, **options)
+    def parquet(self, path: str, *args: Any, **options: Any) -> None:
+        self.save(path, "parquet", **_named("write.parquet", args, options))
 
     def text(self, path: str, compression: str | None = None, lineSep: str | None = None) -> None:
         self.save(path, "text", compression=compression, lineSep=lineSep)

@@ -3,6 +3,7 @@
 import posixpath
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -13,7 +14,7 @@ from simulator.catalog.delta import DataFile, physical_name
 from simulator.catalog.formats import format_class
 from simulator.catalog.formats.base import flag
 from simulator.catalog.listing import partition_folder
-from simulator.catalog.store import FileStatus, qualified
+from simulator.catalog.store import FileStatus, FileStore, qualified
 from simulator.errors import (
     AnalysisException,
     IllegalArgumentException,
@@ -75,7 +76,7 @@ def discard(session: Session, query: LogicalPlan, mode: str) -> None:
         raise AnalysisException("UNSUPPORTED_DATA_SOURCE_SAVE_MODE", message, sqlstate="0A000")
     name = "AppendData" if mode == "append" else "OverwriteByExpression"
     with QueryExecution(
-        session, query, wrap=lambda child: DataWritingCommandExec(name, "NoopWrite", child)
+        session, query, wrap=lambda child: DataWritingCommandExec(f"{name} noop-table", "NoopWrite", child)
     ).running() as rdd:
         session.cluster.materialize(rdd)
 
@@ -142,7 +143,17 @@ class Write:
         description = f"{qualified(self.to.location)}, {self.format.label}, {self.mode.title()}, [{columns}]"
         return DataWritingCommandExec(f"Execute {command}", description, WriteFilesExec(child))
 
+    @contextmanager
+    def _on_disk(self) -> Iterator[FileStore]:
+        try:
+            yield self.session.app.files
+        except OSError as error:
+            message = f"Could not write to {qualified(self.to.location)}: {error.strerror}."
+            raise Py4JJavaError(SparkException("TASK_WRITE_FAILED", message, sqlstate="58030")) from None
+
     def run(self) -> None:
+        with self._on_disk() as store:
+            store.make_folder(self.to.location)  # A write that fails leaves it behind, empty.
         with self.execution.running() as rdd:
             self.rows = bind(self.session.cluster.run_job(rdd), self.query.output)
         for field, column in zip(self.schema, self.query.output, strict=True):
@@ -191,8 +202,7 @@ class Write:
         return files
 
     def save_file(self, path: str, content: bytes) -> FileStatus:
-        store = self.session.app.files
-        try:
+        with self._on_disk() as store:
             if store.is_real(
                 path
             ):  # On a local disk, Hadoop puts a checksum of each 512 bytes beside the file.
@@ -202,9 +212,6 @@ class Write:
                 )
                 store.write(f"{folder}/.{name}.crc", b"crc\0" + (512).to_bytes(4) + sums)
             return store.write(path, content)
-        except OSError as error:
-            message = f"Could not write to {qualified(self.to.location)}: {error.strerror}."
-            raise Py4JJavaError(SparkException("TASK_WRITE_FAILED", message, sqlstate="58030")) from None
 
     def finish(self) -> None:
         """Tell the trace, and this compute's caches. Another cluster's caches never hear of it."""

@@ -82,7 +82,7 @@ def test_a_parquet_file_from_another_writer(spark, tmp_path):
     pq.write_table(pa.table(columns), tmp_path / "a[1].parquet")
     frame = spark.read.parquet(str(tmp_path))
     assert frame.schema.simpleString() == "struct<m:map<string,int>,u:smallint,c:string,t:timestamp>"
-    assert frame.selectExpr("m", "u", "c", "long(t)").collect() == [({"k": 1}, 200, "x", 1)]
+    assert frame.selectExpr("m", "u", "c", "bigint(t)").collect() == [({"k": 1}, 200, "x", 1)]
 
 
 def test_the_builder_configures_the_running_session_or_a_new_one(simulate):
@@ -96,3 +96,13 @@ def test_the_builder_configures_the_running_session_or_a_new_one(simulate):
     run = simulate(script)
     assert output(run) == "True 3\nNone 2\n"
     assert "--cores" in run.steps[1].notices[0].message
+
+
+@pytest.mark.parametrize("mode", ["classic", "serverless"])
+def test_metadata_names_each_rows_file_in_any_encoding(simulate, tmp_path, mode):
+    (tmp_path / "é.csv").write_text("café\nthé\n", encoding="latin-1")
+    script = f"""
+        rows = spark.read.csv({str(tmp_path)!r}, header=True, encoding="ISO-8859-1")
+        print(rows.filter("_metadata.file_size = 9").select("*", "_metadata.file_name").collect())
+    """
+    assert output(simulate(script, mode)) == "[Row(café='thé', file_name='é.csv')]\n"

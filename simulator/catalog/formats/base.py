@@ -33,6 +33,11 @@ _HARMLESS = (
     "header inferschema sep delimiter multiline quote escape mode nullvalue encoding dateformat"
     " timestampformat compression mergeschema overwriteschema"
 )
+# These are simulated only with the value that they have anyway.
+_DEFAULTS = {
+    "enforceschema": "true", "samplingratio": "1.0", "maxcharspercolumn": "-1", "ignorecorruptfiles": "false",
+    "unescapedquotehandling": "stop_at_delimiter", "locale": "en-us", "dropfieldifallnull": "false",
+}  # fmt: skip
 
 
 def flag(options: Mapping[str, str], name: str, default: bool = False) -> bool:
@@ -70,8 +75,8 @@ class FileFormat(ABC):
 
     def check_options(self, *, writing: bool) -> None:
         own = f"{self.write_options} {_ANY_WRITE}" if writing else f"{self.read_options} {_ANY_READ}"
-        for name in self.options:
-            if name not in f"{own} {_HARMLESS}".split():
+        for name, value in self.options.items():
+            if name not in f"{own} {_HARMLESS}".split() and _DEFAULTS.get(name) != value.lower():
                 raise NotSimulated(
                     f"the option `{name}` for {'writing' if writing else 'reading'} {self.label}",
                     f"It simulates {', '.join(sorted(own.split()))}.",

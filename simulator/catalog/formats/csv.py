@@ -145,7 +145,8 @@ class CSV(LineFormat):
                 wrong |= given.is_not_null() & value.is_null()
             return wrong
 
-        return self.settle(pieces, records, [fields[position] for position in wanted], values, malformed)
+        paths = [piece.file.path for piece in pieces]
+        return self.settle(paths, records, [fields[position] for position in wanted], values, malformed)
 
     def _lines(self, texts: Sequence[pl.Series]) -> pl.DataFrame:
         dialect = Dialect(self.options, writing=True)

@@ -7,13 +7,18 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from simulator.catalog.delta import DataFile
+from simulator.catalog.formats.base import PIECE
 from simulator.catalog.formats.lines import LINE, LineFormat
 from simulator.catalog.packing import Piece
 from simulator.catalog.store import FileStore
+from simulator.cluster.rdd import RDD, Flow, Scope
+from simulator.cluster.tasks import TaskSet
 from simulator.errors import Py4JJavaError, SparkException
 from simulator.functions.json_schema import canonical_type, infer_json, merged_type
 from simulator.functions.json_values import JsonOptions, json_text, parse_json
 from simulator.functions.nested import elements_of, keep_where
+from simulator.plan.relations import LogicalRDD, output_of
+from simulator.plan.rows import PARTITION
 from simulator.plan.types import ArrayType, NullType, StringType, StructField, StructType, field_keys
 
 if TYPE_CHECKING:
@@ -59,8 +64,30 @@ class JSON(LineFormat):
         wanted: Sequence[int],
         limit: int | None,
     ) -> pl.DataFrame:
-        records = self.first(self._documents(self.records(store, pieces)), limit)
-        struct = StructType([fields[at] for at in wanted if fields[at].name != self.corrupt_column])
+        paths = [piece.file.path for piece in pieces]
+        return self._parse(paths, self.records(store, pieces), [fields[at] for at in wanted], limit)
+
+    def plan_of_rdd(self, session: Session, texts: RDD, schema: StructType | None) -> LogicalRDD:
+        """Documents from an RDD of one string column. Inferring their schema computes it one more time."""
+        self.check_options(writing=False)
+        if schema is None:
+            rows = session.cluster.materialize(texts, purpose="schema inference")
+            schema = self.schema_of_records(rows.rename({"_0": LINE}))
+        fields, names = schema.toNullable().fields, ["an RDD"] * texts.num_partitions
+
+        def parse(rows: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
+            records = rows.rename({PARTITION: PIECE, "_0": LINE})
+            return self._parse(names, records, fields, None).rename({PIECE: PARTITION})
+
+        return LogicalRDD(
+            output_of(StructType(fields)), texts.map_partitions(Scope("json"), parse, Flow.STREAMING)
+        )
+
+    def _parse(
+        self, paths: Sequence[str], records: pl.DataFrame, wanted: Sequence[StructField], limit: int | None
+    ) -> pl.DataFrame:
+        records = self.first(self._documents(records), limit)
+        struct = StructType([field for field in wanted if field.name != self.corrupt_column])
         if records[LINE].str.contains(r"^\s*\[").any():
             # An array gives a row for each object in it. A document that cannot be read gives one row.
             arrays, malformed = parse_json(records[LINE], ArrayType(struct), self._values)
@@ -72,7 +99,7 @@ class JSON(LineFormat):
         else:
             rows, malformed = parse_json(records[LINE], struct, self._values)
         values = {field.name: rows.struct.field(field.name) for field in struct}
-        return self.settle(pieces, records, [fields[at] for at in wanted], values, lambda: malformed)
+        return self.settle(paths, records, wanted, values, lambda: malformed)
 
     def encode(self, columns: Sequence[pl.Series], schema: StructType) -> pl.DataFrame:
         rows = pl.DataFrame(dict(zip(field_keys(schema), columns, strict=True))).to_struct()

@@ -141,7 +141,7 @@ class LineFormat(FileFormat):
 
     def settle(
         self,
-        pieces: Sequence[Piece],
+        paths: Sequence[str],
         records: pl.DataFrame,
         wanted: Sequence[StructField],
         values: dict[str, pl.Series],
@@ -157,7 +157,7 @@ class LineFormat(FileFormat):
             problem = (
                 f"the record {records[LINE][at][:200]!r} does not fit the schema, and the mode is FAILFAST."
             )
-            raise read_failure(pieces[records[PIECE][at]].file.path, "NO_HINT", problem)
+            raise read_failure(paths[records[PIECE][at]], "NO_HINT", problem)
         return rows
 
     # Writing

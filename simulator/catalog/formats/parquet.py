@@ -78,18 +78,16 @@ class Parquet(FileFormat):
         ]
         if not self.flag("mergeschema", session.conf.flag("spark.sql.parquet.mergeSchema")):
             whole = whole[:1]
-        if not whole:
-            return None
         found = []
 
         def read_footers(_: object) -> pl.DataFrame:
             found.append(self.schema_of(session.app.files, whole))
             return no_rows(())
 
-        tasks = min(len(whole), session.cluster.default_parallelism)
+        tasks = min(len(whole) or 1, session.cluster.default_parallelism)
         rdd = source_rdd(session.cluster, Scope("parallelize", None), tasks, read_footers)
         session.cluster.run_job(rdd, purpose="schema inference")
-        return found[-1]
+        return found[-1] if whole else None
 
     def schema_of(self, store: FileStore, pieces: Sequence[Piece]) -> t.StructType:
         fields: dict[str, t.StructField] = {}

@@ -20,12 +20,13 @@ from simulator.errors import AnalysisException
 from simulator.functions.casts import cast
 from simulator.functions.evaluate import matching
 from simulator.functions.values import from_python
-from simulator.plan.compound import PythonUDF, Subquery
+from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import Attribute, Call, Expression, Literal, Settings, references_of
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.relations import LogicalRelation
 from simulator.plan.rows import PARTITION, no_rows
 from simulator.plan.types import StringType, StructField, StructType
+from simulator.trace.model import Notice
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -38,7 +39,7 @@ def plan_file_scan(
     source = relation.relation
     in_folders = [column for column in relation.output if column.name in source.partition_columns]
     folder_ids = references_of(in_folders)
-    simple = [f for f in filters if f.deterministic and f.references and not f.contains(Subquery, PythonUDF)]
+    simple = [f for f in filters if f.deterministic and f.references and not f.contains(PythonUDF)]
     partition_filters = tuple(f for f in simple if f.references <= folder_ids)
     remaining = [f for f in filters if f not in partition_filters]
     needed = references_of([*columns, *remaining]) - folder_ids
@@ -103,6 +104,11 @@ class FileSourceScanExec(SparkPlan, frozen=True):
         store, fields = session.app.files, self.relation.data_fields
         file_format = self.relation.file_format(self.settings)
         partitions = pack(session, self.selected_files, file_format)
+        if file_format.columnar and not all(piece.is_whole for pieces in partitions for piece in pieces):
+            message = (
+                "A Parquet file is split between tasks as if its row groups were 128 MiB, as Spark's are."
+            )
+            session.recorder.notice(Notice("model", message))
         wanted = [[field.name for field in fields].index(column.name) for column in self._data_columns]
         lenient = session.conf.flag("spark.sql.files.ignoreMissingFiles")
         lenient = flag(self.relation.options, "ignoremissingfiles", lenient)
