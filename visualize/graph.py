@@ -148,6 +148,12 @@ class PlanGraph:
         ]
 
 
+def _last_rdd(stage: Stage) -> int:
+    """The one that no other is made from. A cache's id is older than its parent's, so ids do not tell."""
+    parents = {parent for rdd in stage.rdds for parent in rdd.parents}
+    return next((rdd.id for rdd in reversed(stage.rdds) if rdd.id not in parents), -1)
+
+
 class JobGraph:
     """A job's stages with the RDDs in each, as in the Spark UI's DAG visualization."""
 
@@ -167,7 +173,7 @@ class JobGraph:
         self.drawn.add(stage.id)
         parents = [self.stages[parent] for parent in stage.parents if parent in self.stages]
         rdds = {rdd.id: rdd for rdd in stage.rdds} or {-1: RddInfo(-1, stage.name)}
-        return self._rdd(next(reversed(rdds.values())), rdds, parents, group)
+        return self._rdd(rdds[_last_rdd(stage)], rdds, parents, group)
 
     def _rdd(self, rdd: RddInfo, rdds: dict[int, RddInfo], parents: list[Stage], group: Group) -> Node:
         self.count += 1
@@ -188,7 +194,7 @@ class JobGraph:
             idle=group.idle or (rdd.rows is None and not self.scene.run.measured and not rdd.cached),
         )
         inside = [rdds[parent] for parent in top.parents if parent in rdds]
-        outside = [stage for stage in parents if stage.rdds and stage.rdds[-1].id in top.parents]
+        outside = [stage for stage in parents if _last_rdd(stage) in top.parents]
         if not inside and not outside and top is next(iter(rdds.values())):
             outside = [stage for stage in parents if not stage.rdds or not top.parents]
         for each in inside[:MOST_INPUTS]:

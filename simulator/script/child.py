@@ -101,6 +101,8 @@ def _serve(request: Request) -> None:
         answer(b"trace", codec.encode(trace_of(request.targets, modes, request.overrides, on_step)))
     except UsageError as error:
         answer(b"refused", msgspec.json.encode(str(error)))
+    except Exception as error:
+        answer(b"refused", msgspec.json.encode(f"A fault in cachelab itself: {error!r}. Please report it."))
 
 
 if __name__ == "__main__":
