@@ -165,7 +165,7 @@ class CacheManager:
         affected = {key: cache for key, cache in self.entries.items() if is_affected(cache)}
         for key in affected:
             del self.entries[key]
-        for key, old in affected.items():
+        for key, old in reversed(affected.items()):  # Newest first, as in Spark.
             with old.session.using(old.conf):
                 new = CachedRDDBuilder(
                     old.session, old.execution.analyzed, old.level, old.table_name, old.frame

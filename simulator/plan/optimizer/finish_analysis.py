@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from simulator.plan import logical as op
-from simulator.plan.expressions import Call, Expression
+from simulator.plan.compound import AggregateExpression, LambdaVariable, Subquery
+from simulator.plan.expressions import Alias, Call, Expression
 from simulator.plan.logical import Join, JoinHint, LogicalPlan, ResolvedHint, SubqueryAlias, View
+from simulator.plan.optimizer.projections import is_cheap
 from simulator.plan.optimizer.rule import rule
 
 
@@ -40,12 +42,36 @@ def replace_expressions(plan: LogicalPlan, value_now: Callable[[Call], Expressio
     A cached plan keeps that time. Spark: ReplaceExpressions, ComputeCurrentTime and ReplaceCurrentLike.
     """
 
-    def replace(expression: Expression) -> Expression:
+    shared: list[Alias] = []
+
+    def replace(expression: Expression, always_runs: bool) -> Expression:
         if isinstance(expression, Call):
             if expression.function.is_rewrite:
-                return replace(expression.function.replacement(expression))
+                return replace(rewritten(expression, always_runs), always_runs)
             if not expression.args:
                 return value_now(expression) or expression
-        return expression.map_children(replace)
+            always_runs &= not expression.function.reaches
+        return expression.map_children(lambda child: replace(child, always_runs))
 
-    return plan.map_expressions(replace)
+    def rewritten(call: Call, always_runs: bool) -> Expression:
+        """nullif(a + 1, 0) names a + 1 twice, so it is computed first, once. Spark: RewriteWithExpression."""
+        result, first = call.function.replacement(call), call.args[0] if call.args else call
+        uses = sum(child is first for node in result.walk() for child in node.children)
+        if (
+            uses < 2
+            or not always_runs
+            or is_cheap(first)
+            or first.contains(AggregateExpression, LambdaVariable, Subquery)
+        ):
+            return result
+        shared.append(Alias.new(replace(first, False), f"_common_expr_{len(shared)}"))
+        return call.function.replacement(call.copy(args=(shared[-1].attribute, *call.args[1:])))
+
+    can_share = isinstance(plan, op.Project | op.Filter) or (
+        isinstance(plan, op.Aggregate) and not any(key.children for key in plan.grouping)
+    )
+    result = plan.map_expressions(lambda expression: replace(expression, can_share))
+    if not shared:
+        return result
+    result = result.map_children(lambda child: op.Project((*child.output, *shared), child))
+    return op.Project(plan.output, result) if isinstance(plan, op.Filter) else result

@@ -123,9 +123,9 @@ def remove_project_before_filter(plan: Project) -> LogicalPlan:
     return plan
 
 
-def _is_cheap(expression: Expression) -> bool:
+def is_cheap(expression: Expression) -> bool:
     if isinstance(expression, Call) and expression.name in ("getfield", "getitem"):
-        return all(map(_is_cheap, expression.args))
+        return all(map(is_cheap, expression.args))
     # A UDF is not cheap, but however often one operator names it, it runs once.
     return isinstance(expression, Attribute | PythonUDF) or expression.foldable
 
@@ -143,7 +143,7 @@ def _can_inline(upper: Sequence[NamedExpression], values: dict[int, Expression])
 
     for column in upper:
         count(column)
-    return all(values[key].deterministic and (n == 1 or _is_cheap(values[key])) for key, n in uses.items())
+    return all(values[key].deterministic and (n == 1 or is_cheap(values[key])) for key, n in uses.items())
 
 
 @rule(Project, order="up")
@@ -246,11 +246,8 @@ def remove_redundant_aliases(root: LogicalPlan, keep: frozenset[int] = frozenset
             return result
         columns, listed = list(result.columns), set(result.output_ids)
         for position, column in enumerate(columns):
-            if (
-                _is_redundant(column)
-                and column.expr_id not in taken
-                and not column.references & (taken | listed)
-            ):
+            clashes = taken | listed if _UNDER_UNION in taken else taken
+            if _is_redundant(column) and column.expr_id not in taken and not column.references & clashes:
                 columns[position] = column.collect(Attribute)[0]
                 listed |= column.references
         return result.copy(columns=tuple(columns)) if tuple(columns) != result.columns else result

@@ -8,7 +8,7 @@ import polars as pl
 
 from simulator.cluster.rdd import RDD, Flow
 from simulator.plan.compound import WindowExpression, WindowFrame
-from simulator.plan.expressions import Attribute, Expression, NamedExpression, SortOrder, attributes
+from simulator.plan.expressions import Attribute, Call, Expression, NamedExpression, SortOrder, attributes
 from simulator.plan.partitioning import Distribution, clustered_by
 from simulator.plan.physical.base import SparkPlan, UnaryExec
 from simulator.plan.rows import in_partition_order
@@ -71,4 +71,8 @@ class WindowGroupLimitExec(OverWindow, frozen=True):
 
     def compute(self, frame: pl.DataFrame) -> pl.DataFrame:
         window = WindowExpression(self.rank, self.partition_by, self.order_by, WindowFrame("rows", None, 0))
-        return frame.filter(_evaluate(frame, [window])[0] <= self.limit)
+        within = _evaluate(frame, [window])[0] <= self.limit
+        if isinstance(self.rank, Call) and self.rank.name == "row_number":
+            return frame.filter(within)
+        # With ties it must read a row to see that the rank has moved on, and that row is passed along too.
+        return frame.filter(within | within.shift(1, fill_value=False))
