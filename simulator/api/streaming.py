@@ -14,7 +14,7 @@ from simulator.catalog.catalog import WAREHOUSE
 from simulator.catalog.formats import format_class
 from simulator.catalog.formats.base import flag
 from simulator.catalog.store import resolve
-from simulator.catalog.write_job import Destination, discard
+from simulator.catalog.write_job import Destination, run_into
 from simulator.catalog.writing import check_writable, create_table, partition_columns
 from simulator.errors import (
     AnalysisException,
@@ -38,7 +38,7 @@ from simulator.streaming.batches import check_supported
 from simulator.streaming.checkpoint import Checkpoint
 from simulator.streaming.query import StreamExecution, Trigger, streams_of
 from simulator.streaming.relation import EventTimeWatermark, is_streaming, stream_of_paths, stream_of_table
-from simulator.streaming.sinks import Sink, file_sink, memory_sink
+from simulator.streaming.sinks import V2_WRITE, Sink, file_sink, memory_sink
 
 _MILLISECONDS = {"millisecond": 1, "second": 1e3, "minute": 6e4, "hour": 36e5, "day": 864e5, "week": 6048e5}
 
@@ -201,7 +201,7 @@ class DataStreamWriter(FrameWriter):
             case "console":
                 return self._start(plan, self._print, self._checkpoint(required=False))
             case "noop":
-                sink = self._as_action(lambda _, batch: discard(session, batch, "append"))
+                sink = self._as_action(lambda _, batch: run_into(session, batch, V2_WRITE))
                 return self._start(plan, sink, self._checkpoint(required=False))
         format_class(source)
         if not (target := self._options.get("path")):
@@ -273,7 +273,7 @@ class DataStreamWriter(FrameWriter):
         execution.poll()
         return StreamingQuery(execution)
 
-    def _as_action(self, sink: Sink) -> Sink:
+    def _as_action(self, sink: Callable[[int, LogicalPlan], object]) -> Sink:
         def add_batch(number: int, batch: LogicalPlan) -> None:
             with self._session.recorder.action(f"batch {number}", self._df._dataset.id):
                 sink(number, batch)

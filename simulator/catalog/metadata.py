@@ -4,12 +4,14 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from simulator.catalog.packing import Piece
 from simulator.catalog.store import qualified
 from simulator.errors import NotSimulated
 from simulator.functions.literals import literal
 from simulator.functions.resolve import extract_value
-from simulator.plan.expressions import Alias, Attribute, Expression
+from simulator.plan.expressions import Alias, Attribute, Call, Expression
 from simulator.plan.logical import Aggregate, Filter, LogicalPlan, Project, Relation, SubqueryAlias, View
 from simulator.plan.types import LongType, StringType, StructField, StructType, TimestampType
 from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedFunction, UnresolvedStar
@@ -66,10 +68,12 @@ def _is_input_file_name(part: Expression) -> bool:
 
 def resolve_with_file(node: LogicalPlan, resolve: Callable[[LogicalPlan], LogicalPlan]) -> LogicalPlan:
     """The scan hands the column up to this operator, and no further. Spark: AddMetadataColumns."""
+    from simulator.plan.analyzer.names import DeferredExpression  # The analyzer imports this module.
+
     child = _exposing(node.children[0])
-    path = UnresolvedFunction(
-        "replace", (UnresolvedAttribute((METADATA.name, "file_path")), literal("file:/"), literal("file:///"))
-    )
+    file_path = UnresolvedAttribute((METADATA.name, "file_path"))
+    url = UnresolvedFunction("replace", (file_path, literal("file:/"), literal("file:///")))
+    path = DeferredExpression("input_file_name", _as_input_file_name, (url,))
 
     def rewrite(part: Expression) -> Expression:
         if isinstance(part, UnresolvedStar) and not part.target and isinstance(node, Project):
@@ -83,9 +87,14 @@ def resolve_with_file(node: LogicalPlan, resolve: Callable[[LogicalPlan], Logica
     return Project(child.output[:-1], resolved) if isinstance(node, Filter) else resolved
 
 
+def _as_input_file_name(url: Call) -> Call:
+    """Spark takes it for nondeterministic, so the optimizer leaves it where it is."""
+    return url.copy(function=replace(url.function, deterministic=False, shown="input_file_name()"))
+
+
 def _exposing(plan: LogicalPlan) -> LogicalPlan:
     """The same plan with `_metadata` as its last column."""
-    from simulator.plan.analyzer.notes import notes  # The analyzer imports this module.
+    from simulator.plan.analyzer.notes import notes
 
     if isinstance(plan, Relation) and plan.name in ("LogicalRelation", "StreamingRelation"):
         exposed: LogicalPlan = (

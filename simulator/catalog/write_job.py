@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -69,16 +70,19 @@ def overwrites_dynamically(session: Session, to: Destination) -> bool:
     return to.options.get("partitionoverwritemode", default).lower() == "dynamic"
 
 
+def run_into(session: Session, query: LogicalPlan, node: str) -> pl.DataFrame:
+    """Run a query under a sink that writes no files."""
+    execution = QueryExecution(session, query, wrap=lambda child: DataWritingCommandExec(node, "", child))
+    with execution.running() as rdd:
+        return session.cluster.run_job(rdd)
+
+
 def discard(session: Session, query: LogicalPlan, mode: str) -> None:
     """The `noop` format: all the work of the query, and no file."""
     if mode not in ("append", "overwrite"):
         message = 'The noop format needs .mode("append") or .mode("overwrite").'
         raise AnalysisException("UNSUPPORTED_DATA_SOURCE_SAVE_MODE", message, sqlstate="0A000")
-    name = "AppendData" if mode == "append" else "OverwriteByExpression"
-    with QueryExecution(
-        session, query, wrap=lambda child: DataWritingCommandExec(f"{name} noop-table", "NoopWrite", child)
-    ).running() as rdd:
-        session.cluster.materialize(rdd)
+    run_into(session, query, f"{'AppendData' if mode == 'append' else 'OverwriteByExpression'} noop-table")
 
 
 class Write:
@@ -136,6 +140,8 @@ class Write:
         )
 
     def _command(self, child: SparkPlan) -> SparkPlan:
+        if self.mode == "stream":  # A file sink hands the query straight to the writer.
+            return child
         command = (
             "WriteIntoDeltaCommand" if self.to.format == "delta" else "InsertIntoHadoopFsRelationCommand"
         )

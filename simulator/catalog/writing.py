@@ -167,7 +167,12 @@ def create_table(
 
 
 def _existing(session: Session, name: Name) -> Table | None:
-    return session.catalog.table(name) if session.catalog.find(name) else None
+    return session.catalog.table(name) if _is_taken(session, name) else None
+
+
+def _is_taken(session: Session, name: Name) -> bool:
+    """A temporary table hides a permanent one of the same name, and never replaces it."""
+    return name[0] in session.catalog.temporary if len(name) == 1 else session.catalog.find(name) is not None
 
 
 def check_writable(table: Table) -> None:
@@ -199,7 +204,7 @@ def save_table(
     To replace a Delta table's schema too, as CREATE OR REPLACE does, pass the option `overwriteschema`.
     """
     options = dict(options or {})
-    if mode == "error" and session.catalog.find(name):
+    if mode == "error" and _is_taken(session, name):
         raise table_exists_error(name)
     old = _existing(session, name)
     if old and mode == "ignore":
@@ -222,7 +227,7 @@ def save_table(
         session.catalog.drop(old, uncache=False)
     elif mode == "error" and not table.managed and _has_files(session, table.location):
         message = f"A table cannot be created from a query in {table.location}, which has files."
-        raise AnalysisException("_LEGACY_ERROR_TEMP_1349", message)
+        raise AnalysisException("_LEGACY_ERROR_TEMP_1241", message)
     to = Destination(
         table.location, table.format, partition_columns(query.schema, partition_by), options, table
     )

@@ -9,8 +9,7 @@ import polars as pl
 from simulator.catalog import delta_writing
 from simulator.catalog.listing import SINK_LOG
 from simulator.catalog.store import qualified
-from simulator.catalog.write_job import Destination, Write
-from simulator.execution.query_execution import QueryExecution
+from simulator.catalog.write_job import Destination, Write, run_into
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.relations import LocalRelation, LocalRows, output_of
 from simulator.plan.rows import PARTITION, no_rows, positional
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 type Sink = Callable[[int, LogicalPlan], None]
+
+V2_WRITE = "WriteToDataSourceV2"
 
 
 def file_sink(session: Session, to: Destination) -> Sink:
@@ -31,7 +32,7 @@ def file_sink(session: Session, to: Destination) -> Sink:
         entry = f"{to.location}/{SINK_LOG}/{number}"
         if session.app.files.exists(entry):
             return
-        write = Write(session, batch, to, "append")
+        write = Write(session, batch, to, "stream")
         write.run()
         files = write.save_files()
         lines = [
@@ -54,4 +55,8 @@ def memory_sink(session: Session, plan: LogicalPlan, view: str) -> Sink:
         )
 
     session.catalog.create_temp_view(view, Deferred("memory", so_far), replace=True)
-    return lambda _, batch: frames.append(QueryExecution(session, batch).collect())
+
+    def keep(_: int, batch: LogicalPlan) -> None:
+        frames.append(run_into(session, batch, V2_WRITE))
+
+    return keep

@@ -11,7 +11,6 @@ from simulator.catalog.packing import Piece
 from simulator.catalog.store import FileStore, qualified
 from simulator.errors import (
     AnalysisException,
-    IllegalArgumentException,
     NotSimulated,
     Py4JJavaError,
     SparkException,
@@ -43,7 +42,8 @@ _DEFAULTS = {
 def flag(options: Mapping[str, str], name: str, default: bool = False) -> bool:
     text = options.get(name, str(default)).lower()
     if text not in ("true", "false"):
-        raise IllegalArgumentException(None, f"The option `{name}` is true or false, not {options[name]!r}.")
+        message = f"The option `{name}` is true or false, not {options[name]!r}."
+        raise Py4JJavaError(SparkException("_LEGACY_ERROR_TEMP_2147", message))
     return text == "true"
 
 
@@ -66,6 +66,7 @@ class FileFormat(ABC):
     read_options: ClassVar[str]
     write_options: ClassVar[str]
     columnar: ClassVar[bool] = False
+    filters_rows: ClassVar[bool] = False
 
     def __init__(self, options: Mapping[str, str], settings: Settings) -> None:
         self.options, self.settings = options, settings

@@ -34,6 +34,7 @@ _EITHER_WAY = (
 
 class CSV(LineFormat):
     label, suffix = "CSV", ".csv"
+    filters_rows = True
     read_options = (
         f"{_EITHER_WAY} inferschema multiline comment mode columnnameofcorruptrecord nanvalue positiveinf"
         " negativeinf preferdate"
@@ -43,6 +44,11 @@ class CSV(LineFormat):
     @cached_property
     def dialect(self) -> Dialect:
         return Dialect(self.options)
+
+    def check_options(self, *, writing: bool) -> None:
+        super().check_options(writing=writing)
+        for name in ("header", "inferschema"):
+            self.flag(name)
 
     def supports(self, data_type: DataType) -> bool:
         return super().supports(data_type) and not data_type.parts() and data_type != NullType()

@@ -29,6 +29,7 @@ _OF_VALUES = [name.lower() for name in JsonOptions.__struct_fields__]
 
 class JSON(LineFormat):
     label, suffix = "JSON", ".json"
+    filters_rows = True
     read_options = " ".join([*_OF_VALUES, "multiline encoding charset linesep"])
     write_options = " ".join([*_OF_VALUES, "compression encoding linesep"])
 
@@ -90,14 +91,14 @@ class JSON(LineFormat):
         struct = StructType([field for field in wanted if field.name != self.corrupt_column])
         if records[LINE].str.contains(r"^\s*\[").any():
             # An array gives a row for each object in it. A document that cannot be read gives one row.
-            arrays, malformed = parse_json(records[LINE], ArrayType(struct), self._values)
+            arrays, malformed = parse_json(records[LINE], ArrayType(struct), self._values, from_file=True)
             numbers = pl.int_range(len(arrays), eager=True)
             owners = numbers.repeat_by(arrays.list.len().fill_null(1)).explode().drop_nulls()
             parsed = arrays.is_not_null().gather(owners)
             rows = elements_of(arrays).gather(keep_where(parsed.cum_sum().cast(pl.Int64) - 1, parsed))
             records, malformed = records[owners], malformed.gather(owners)
         else:
-            rows, malformed = parse_json(records[LINE], struct, self._values)
+            rows, malformed = parse_json(records[LINE], struct, self._values, from_file=True)
         values = {field.name: rows.struct.field(field.name) for field in struct}
         return self.settle(paths, records, wanted, values, lambda: malformed)
 

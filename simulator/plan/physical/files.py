@@ -21,7 +21,7 @@ from simulator.functions.casts import cast
 from simulator.functions.evaluate import matching
 from simulator.functions.values import from_python
 from simulator.plan.compound import PythonUDF
-from simulator.plan.expressions import Attribute, Call, Expression, Literal, Settings, references_of
+from simulator.plan.expressions import Attribute, Call, Expression, Literal, Settings, conjoin, references_of
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.relations import LogicalRelation
 from simulator.plan.rows import PARTITION, no_rows
@@ -40,7 +40,7 @@ def plan_file_scan(
     in_folders = [column for column in relation.output if column.name in source.partition_columns]
     folder_ids = references_of(in_folders)
     simple = [f for f in filters if f.deterministic and f.references and not f.contains(PythonUDF)]
-    partition_filters = tuple(f for f in simple if f.references <= folder_ids)
+    partition_filters = tuple(filter(None, (implied(f, folder_ids) for f in simple)))
     remaining = [f for f in filters if f not in partition_filters]
     needed = references_of([*columns, *remaining]) - folder_ids
     in_files = [column for column in relation.output if column.expr_id in needed]
@@ -53,11 +53,21 @@ def plan_file_scan(
             hint="Cache or save the parsed rows, and query those.",
             sqlstate="0A000",
         )
-    data_filters = tuple(f for f in simple if f.references.isdisjoint(folder_ids))
+    data_filters = tuple(filter(None, (implied(f, references_of(in_files)) for f in simple)))
     scan = FileSourceScanExec(
         (*in_files, *in_folders), source, partition_filters, data_filters, session.conf.settings
     )
     return scan, remaining
+
+
+def implied(condition: Expression, columns: frozenset[int]) -> Expression | None:
+    """What a condition says of these columns alone: (a = 1 AND x > 0) OR a = 2 implies a = 1 OR a = 2."""
+    if condition.references <= columns:
+        return condition
+    if isinstance(condition, Call) and condition.name in ("and", "or"):
+        parts = [implied(part, columns) for part in condition.args]
+        return conjoin(filter(None, parts), condition.name) if condition.name == "and" or all(parts) else None
+    return None
 
 
 class FileSourceScanExec(SparkPlan, frozen=True):
@@ -110,6 +120,7 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             )
             session.recorder.notice(Notice("model", message))
         wanted = [[field.name for field in fields].index(column.name) for column in self._data_columns]
+        pushed = conjoin(f for f in self.data_filters if file_format.filters_rows and source_filter(f))
         lenient = session.conf.flag("spark.sql.files.ignoreMissingFiles")
         lenient = flag(self.relation.options, "ignoremissingfiles", lenient)
 
@@ -144,7 +155,12 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             rows = pl.DataFrame(
                 {key: values.gather(read[PIECE]) for key, values in by_piece.items()} | in_files
             )
-            tasks.count_input(rows, source=True)
+            # A CSV or JSON parser drops rows by the pushed filters. The Spark UI counts only the others.
+            tasks.count_input(rows, source=True, records=pushed is None)
+            if pushed:
+                rows = rows.filter(matching(rows, pushed))
+                for partition, count in tasks.counts(rows).items():
+                    tasks.logs[partition].task.input_records += count
             self.relation.rows_read += rows.height
             return rows
 
@@ -163,7 +179,11 @@ class FileSourceScanExec(SparkPlan, frozen=True):
                 partition_folder(relation.partition_columns, file.partition) for file in self.selected_files
             }
             index, roots = FileIndex.name, [roots[0] + folder for folder in sorted(folders)]
-        pushed = [text for condition in self.data_filters if (text := source_filter(condition))]
+        pushed = [
+            text
+            for condition in self.data_filters
+            if (text := source_filter(condition, file_format.columnar))
+        ]
         schema = StructType([StructField(column.name, column.data_type) for column in self._data_columns])
         return {
             "Batched": str(self.columnar).lower(),
@@ -203,20 +223,33 @@ _SOURCE_FILTERS = {
 }  # fmt: skip
 
 
-def source_filter(condition: Expression) -> str | None:
+def source_filter(condition: Expression, nested: bool = False) -> str | None:
     """A filter as the file reader is told of it. It can only compare a column with constants."""
+
+    def path_of(column: Expression) -> str | None:
+        match column:
+            case Call(name="getfield", args=(struct,), detail=int(at)) if nested and (
+                path := path_of(struct)
+            ):
+                return (
+                    f"{path}.{struct.data_type.names[at]}"
+                    if isinstance(struct.data_type, StructType)
+                    else None
+                )
+        return column.name if isinstance(column, Attribute) else None
+
     match condition:
         case Attribute():
             return f"EqualTo({condition.name},true)"
         case Call(name="and" | "or" | "not"):
-            parts = [source_filter(part) for part in condition.args]
+            parts = [source_filter(part, nested) for part in condition.args]
             return f"{condition.name.title()}({','.join(filter(None, parts))})" if all(parts) else None
         case Call(name="=" | "<=>" | "<" | "<=" | ">" | ">=", args=(Literal() as constant, other)):
             mirrored = (
                 condition.name if condition.name == "<=>" else condition.name.translate({60: ">", 62: "<"})
             )
-            return (path := _path(other)) and f"{_SOURCE_FILTERS[mirrored]}({path},{constant})"
-        case Call(args=(column, *constants)) if (path := _path(column)) and all(
+            return (path := path_of(other)) and f"{_SOURCE_FILTERS[mirrored]}({path},{constant})"
+        case Call(args=(column, *constants)) if (path := path_of(column)) and all(
             isinstance(c, Literal) for c in constants
         ):
             if condition.name == "in":
@@ -224,10 +257,6 @@ def source_filter(condition: Expression) -> str | None:
             if condition.name in _SOURCE_FILTERS:
                 return f"{_SOURCE_FILTERS[condition.name]}({','.join([path, *map(str, constants)])})"
     return None
-
-
-def _path(column: Expression) -> str | None:
-    return column.name if isinstance(column, Attribute) else None
 
 
 class WriteFilesExec(UnaryExec, frozen=True):
