@@ -2,6 +2,7 @@
 
 # The engine reads these. None is a key that has no default.
 SIMULATED: dict[str, str | None] = {
+    "spark.databricks.delta.retentionDurationCheck.enabled": "true",
     "spark.databricks.delta.schema.autoMerge.enabled": "false",
     "spark.memory.fraction": "0.6",
     "spark.sql.adaptive.advisoryPartitionSizeInBytes": "67108864b",

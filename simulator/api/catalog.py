@@ -1,5 +1,6 @@
 """`spark.catalog`: the same commands as SQL's, as methods."""
 
+import json
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from simulator.catalog import catalog as stored
@@ -176,6 +177,7 @@ class Catalog:
         parts = _name(tableName, dbName)
         entry = self._session.catalog.get(parts)
         partition_by = entry.partition_by if isinstance(entry, stored.Table) else ()
+        clustering = json.loads(show.properties_of(self._session, parts).get(tables.CLUSTERING, "[]"))
         columns = [
             Column(
                 c.name,
@@ -183,8 +185,8 @@ class Catalog:
                 describe.type_text(c),
                 c.nullable,
                 c.name in partition_by,
-                False,
-                False,
+                isBucket=False,
+                isCluster=[c.name] in clustering,
             )
             for c in describe.columns_of(self._session, parts)
         ]

@@ -17,7 +17,7 @@ from simulator.plan.relations import all_nodes, relations_in
 from simulator.plan.tree import Canonical
 from simulator.plan.types import StructType
 from simulator.plan.unresolved import AnalysisBarrier
-from simulator.sql.commands.tables import TableSpec, check_properties
+from simulator.sql.commands.tables import TableSpec
 from simulator.sql.commands.views import check_permanent
 from simulator.sql.names import Name, quoted
 from simulator.streaming.batches import batch_of, new_rows, sources_of
@@ -215,7 +215,7 @@ def define(flow: Flow, *, full: bool = False) -> None:
     session = flow.session
     plan = session.analyze(flow.query)
     check_permanent(session, flow.name, plan)
-    check_properties(flow.spec.properties)
+    flow.spec.check(plan.schema.names)
     _check_trigger(
         flow.schedule, len({*relations_in(plan), *(source.relation for source in sources_of(plan))})
     )

@@ -62,6 +62,7 @@ class SparkSqlParser(Parser):
     FUNCTION_PARSERS: ClassVar = {
         "CAST": lambda self: self._parse_spark_cast("cast"),
         "TRY_CAST": lambda self: self._parse_spark_cast("try_cast"),
+        "STRUCT": lambda self: self._closed(call("struct", *self._parse_expressions())),
         "TRIM": lambda self: self._parse_spark_trim(),
         **dict.fromkeys(_ARGUMENT_WORDS, lambda self: self._parse_worded_call()),
     }
@@ -328,6 +329,8 @@ class SparkSqlParser(Parser):
         return join
 
     def _parse_table_alias(self, *args: Any, **kwargs: Any) -> exp.TableAlias | None:
+        if self._curr.token_type == TokenType.PARAMETER:
+            raise NotSimulated("time travel with @", "Write VERSION AS OF or TIMESTAMP AS OF.")
         if self._curr.token_type == TokenType.DASH and self._is_connected():
             raise invalid_identifier(f"{self._prev.text}-{self._next.text}")
         return super()._parse_table_alias(*args, **kwargs)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
+from simulator.errors import NotSimulated, ParseException
 from simulator.functions.literals import literal
 from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
+from simulator.sql.commands.base import Statement
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -34,21 +36,40 @@ def parse_expression(text: str) -> Expression:
 
 def parse_statement(text: str, session: Session, args: Arguments = None) -> LogicalPlan:
     """An unresolved query, or a command."""
-    from simulator.sql.commands import variables
-    from simulator.sql.commands.base import Statement
+    from simulator.sql.reader import StatementReader
 
-    text = variables.substitute_hive_variables(session, text)
+    text = _substitute_hive_variables(session, text)
+    if not text.strip():
+        raise ParseException("PARSE_EMPTY_STATEMENT", "The statement is empty.", sqlstate="42617")
     if setting := re.fullmatch(_SET, text):
-        key = setting[1].strip("`")
-        return Statement("SET", lambda session: variables.set_statement(session, key, setting[2]))
+        from simulator.sql.commands.variables import set_statement
 
-    from simulator.sql.statements import statement
-
+        return Statement("SET", partial(set_statement, key=setting[1].strip("`"), value=setting[2]))
     named = args.items() if isinstance(args, Mapping) else enumerate(args or ())
     parameters = {
         str(name): value if isinstance(value, Expression) else literal(value) for name, value in named
     }
-    return statement(text, parameters, session)
+    sql = StatementReader(text, parameters, session)
+    if sql.at("SELECT"):  # The usual case need not load the commands.
+        return sql.whole(sql.query)
+
+    from simulator.sql.statements import statement
+
+    return sql.whole(lambda: statement(sql))
+
+
+def _substitute_hive_variables(session: Session, text: str) -> str:
+    """Spark pastes them into the text before it parses, even inside strings. An unknown one is empty."""
+
+    def value(reference: re.Match[str]) -> str:
+        session.compute.require("hive variable", reference[0])
+        if reference[1] in ("env", "system"):
+            raise NotSimulated(f"the variable {reference[0]}, which depends on the driver's machine")
+        return session.conf.get(reference[2]) or ""
+
+    if "${" not in text or not session.conf.flag("spark.sql.variable.substitute"):
+        return text
+    return re.sub(r"\$\{(?:(\w+?):)?(\S+?)\}", value, text)
 
 
 def split_statements(text: str) -> list[str]:

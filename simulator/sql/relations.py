@@ -58,6 +58,8 @@ def _range(*bounds: Literal) -> Range:
     if len(given) == 1:
         given.insert(0, 0)
     start, end, step, slices = given + [1, None][len(given) - 2 :]
+    if slices is not None and slices < 1:
+        raise NotSimulated("range() with no partitions")
     if None in given or step == 0:
         raise AnalysisException(
             "FAILED_FUNCTION_CALL", "range() takes no NULL, and its step cannot be 0.", sqlstate="38000"

@@ -1,36 +1,24 @@
 """The grammar of commands. Each function reads what follows its first words, and returns the work to do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from simulator.errors import NotSimulated, ParseException
-from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
 from simulator.sql import table_statements
 from simulator.sql.commands import caching, describe, schemas, show, variables, views
 from simulator.sql.commands.base import Statement, Work
 from simulator.sql.reader import StatementReader
 
-if TYPE_CHECKING:
-    from simulator.execution.session import Session
-
 SCHEMA = ("SCHEMA", "DATABASE", "NAMESPACE")
 PIPELINE = ("MATERIALIZED VIEW", "STREAMING TABLE")
 _NOT_SIMULATED = (
     "ADD", "BEGIN", "CALL", "CONVERT", "COPY", "DENY", "EXECUTE", "FSCK", "GRANT", "LIST", "LOAD",
-    "REORG", "REVOKE", "UNDROP", "VACUUM",
+    "REORG", "REVOKE", "UNDROP",
 )  # fmt: skip
 
 
-def statement(text: str, parameters: Mapping[str, Expression], session: Session) -> LogicalPlan:
-    sql = StatementReader(text, parameters, session)
-    if not text.strip():
-        raise ParseException("PARSE_EMPTY_STATEMENT", "The statement is empty.", sqlstate="42617")
-    return sql.whole(lambda: _statement(sql))
-
-
-def _statement(sql: StatementReader) -> LogicalPlan:
+def statement(sql: StatementReader) -> LogicalPlan:
     if ctes := sql.ctes_before_command():
         verb = sql.expect("INSERT", "MERGE")
         read = table_statements.insert if verb == "INSERT" else table_statements.merge
@@ -51,9 +39,7 @@ def _create(sql: StatementReader) -> Work:
     variant = sql.accept("OR REPLACE", "OR REFRESH")
     if sql.at(*PIPELINE):
         return _pipeline(sql, f"CREATE {variant or ''}".strip())
-    sql.refuse(
-        "CREATE", "LIVE", "STREAMING LIVE", "PRIVATE", "CATALOG", "VOLUME", "INDEX", "PROCEDURE", "FLOW"
-    )
+    sql.refuse("CREATE", "LIVE", "STREAMING LIVE", "PRIVATE", "VOLUME", "INDEX", "PROCEDURE", "FLOW")
     if variant == "OR REFRESH":
         sql.fail()
     is_global, temporary = bool(sql.accept("GLOBAL")), bool(sql.accept("TEMPORARY", "TEMP"))
@@ -66,6 +52,9 @@ def _create(sql: StatementReader) -> Work:
         return table_statements.create(sql, replace=bool(variant), temporary=temporary)
     if variant or temporary:
         sql.fail()
+    if sql.accept("CATALOG"):
+        if_not_exists = bool(sql.accept("IF NOT EXISTS"))
+        return partial(schemas.create, parts=(sql.identifier(), "default"), if_not_exists=if_not_exists)
     sql.expect(*SCHEMA)
     if_not_exists, name = bool(sql.accept("IF NOT EXISTS")), sql.name()
     comment = sql.text() if sql.accept("COMMENT") else ""
@@ -177,7 +166,7 @@ def _refresh(sql: StatementReader) -> Work:
 
 def _explain(sql: StatementReader) -> Work:
     mode = sql.accept("EXTENDED", "FORMATTED", "COST", "CODEGEN") or "simple"
-    plan = _statement(sql)
+    plan = statement(sql)
     if isinstance(plan, Statement):
         raise NotSimulated(f"EXPLAIN of {plan.verb}", "Explain the query inside it.")
     return partial(describe.explain, query=plan, mode=mode.lower())
@@ -257,4 +246,5 @@ _GRAMMAR: dict[str, Callable[[StatementReader], Work]] = {
     "UNCACHE TABLE": _uncache,
     "UPDATE": table_statements.update,
     "USE": _use,
+    "VACUUM": table_statements.vacuum,
 }

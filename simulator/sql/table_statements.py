@@ -211,6 +211,14 @@ def optimize(sql: StatementReader) -> Work:
     return partial(delta.optimize, parts=name, keys=keys)
 
 
+def vacuum(sql: StatementReader) -> Work:
+    name, hours = sql.name(), delta.RETENTION_HOURS
+    if sql.accept("RETAIN"):
+        hours, _ = sql.integer(), sql.expect("HOURS")
+    sql.refuse("VACUUM", "DRY RUN", "LITE", "FULL")
+    return partial(delta.vacuum, parts=name, hours=hours)
+
+
 def restore(sql: StatementReader) -> Work:
     sql.accept("TABLE")
     name = sql.name()

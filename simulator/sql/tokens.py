@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from sqlglot import Token, Tokenizer, TokenType
 
-from simulator.sql.names import invalid_identifier
+from simulator.sql.names import invalid_identifier, syntax_error
 
 # Any other word is a plain name to the tokenizer. Commands match theirs by text.
 _KEYWORDS = """
@@ -53,7 +53,11 @@ def with_parameters(raw: list[Token]) -> list[Token]:
             token.text = str(positions)
             positions += 1
         elif token.token_type == TokenType.VAR and not token.text.isascii():
-            raise invalid_identifier(token.text)
+            if token.text.isidentifier():
+                raise invalid_identifier(token.text)
+            raise syntax_error(
+                ascii(token.text)[1:-1], token.text, "Look for a curly quote or an unseen character."
+            )
         elif is_word and tokens and tokens[-1].token_type == TokenType.COLON and not _is_path(tokens):
             token.token_type, token.start = TokenType.PLACEHOLDER, tokens.pop().start
         tokens.append(token)

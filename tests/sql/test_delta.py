@@ -95,3 +95,28 @@ def test_delta_table_runs_the_same_commands(sql, serverless):
     stock.delete("item = 'bolt'")
     assert sorted(stock.toDF().collect()) == [("nut", 30), ("pin", 7), ("screw", 0)]
     assert [row.operation for row in stock.history(3).collect()] == ["DELETE", "UPDATE", "MERGE"]
+
+
+def test_vacuum_ends_time_travel_only_after_the_retention(sql, serverless):
+    sql("DELETE FROM stock WHERE item <> 'nut'")
+    sql("VACUUM stock")
+    assert sql("SELECT * FROM stock VERSION AS OF 1") == BEFORE
+    serverless._session.app.clock.wait(8 * 24 * 3_600_000)
+    sql("VACUUM stock")
+    assert sql("SELECT * FROM stock") == [("nut", 25)]
+    with pytest.raises(Exception, match="FILE_NOT_EXIST"):
+        sql("SELECT * FROM stock VERSION AS OF 1")
+
+
+@pytest.mark.parametrize(
+    ("definition", "rows"),
+    [
+        ("TEMP VIEW stock AS SELECT item FROM stock WHERE units > 30", [("bolt",)]),
+        ("TEMP TABLE stock (n INT)", []),
+    ],
+)
+def test_a_temporary_object_hides_a_table_without_harming_it(sql, definition, rows):
+    sql(f"CREATE OR REPLACE {definition}")
+    assert sql("SELECT * FROM stock") == rows
+    sql("DROP TABLE stock")
+    assert sql("SELECT * FROM stock") == BEFORE

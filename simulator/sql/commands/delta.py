@@ -3,6 +3,7 @@
 Like Delta, they first find the files that hold a row to change, and then write those files anew.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from simulator.catalog import assignment, delta_writing
 from simulator.catalog.catalog import Table
 from simulator.catalog.reading import relation_of_table, version_wanted
 from simulator.catalog.write_job import Destination
-from simulator.errors import AnalysisException, NotSimulated
+from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated
 from simulator.plan.expressions import TRUE, Alias, Cast, Expression, SortOrder
 from simulator.plan.logical import Filter, LogicalPlan, Project, Repartition, Sort, SubqueryAlias
 from simulator.plan.types import STRING, StructType
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 type Assignments = Sequence[tuple[Name, Expression]]
+
+RETENTION_HOURS = 168
+_RETENTION_CHECK = "spark.databricks.delta.retentionDurationCheck.enabled"
 
 
 def delta_table(session: Session, parts: Name, operation: str) -> Table:
@@ -117,6 +121,24 @@ def optimize(session: Session, parts: Name, keys: Sequence[Name]) -> LogicalPlan
 
     if order or len(files) > len({file.partition for file in files}):
         delta_writing.rewrite(session, table, "OPTIMIZE", relation, compacted)
+    return answer("path STRING", [(table.location,)])
+
+
+def vacuum(session: Session, parts: Name, hours: int) -> LogicalPlan:
+    """Deletes the files that only versions older than this need, which ends time travel to them."""
+    table = delta_table(session, parts, "VACUUM")
+    if hours < RETENTION_HOURS and session.conf.flag(_RETENTION_CHECK):
+        message = f"A retention of under {RETENTION_HOURS} hours could delete files that a query is reading."
+        hint = f"If none can be, set {_RETENTION_CHECK} to false."
+        raise IllegalArgumentException(
+            "DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT", message, hint=hint, sqlstate="22003"
+        )
+    history = delta_writing.log_of(table, "VACUUM").history()
+    since_ms = (session.app.clock.wall_time().timestamp() - hours * 3600) * 1000 if hours else math.inf
+    needed = {file.path for file in history[-1].files}
+    needed |= {file.path for commit in history if commit.timestamp_ms > since_ms for file in commit.removed}
+    for path in {file.path for commit in history for file in commit.removed} - needed:
+        session.app.files.delete(path)
     return answer("path STRING", [(table.location,)])
 
 

@@ -1,5 +1,6 @@
 """CREATE TABLE, INSERT and TRUNCATE, on top of the writers that the DataFrame API uses."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -9,7 +10,7 @@ from simulator.catalog import writing
 from simulator.catalog.catalog import Table
 from simulator.catalog.reading import check_distinct_names, recover_partitions
 from simulator.compute.refusals import REFUSALS
-from simulator.errors import AnalysisException, NotSimulated, TempTableAlreadyExistsException
+from simulator.errors import AnalysisException, NotSimulated, ParseException, TempTableAlreadyExistsException
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
 from simulator.pipelines.stores import versions_of
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 type CreateMode = Literal["error", "ignore", "overwrite", "replace"]  # "replace" needs the table to exist.
 
+CLUSTERING = "clusteringColumns"
 # Table properties that would change what a later statement does.
 _NOT_SIMULATED = ("delta.appendonly", "delta.constraints.", "delta.enabletypewidening")
 
@@ -39,8 +41,26 @@ class TableSpec(Struct):
     comment: str | None = None
     properties: dict[str, str] = {}
 
+    def check(self, columns: Sequence[str]) -> None:
+        check_properties(self.properties)
+        if self.cluster_by and self.partition_by:
+            condition = "SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED"
+            raise ParseException(
+                condition, "A table is clustered or partitioned, not both.", sqlstate="42908"
+            )
+        for name in self.cluster_by:
+            if columns and name.lower() not in map(str.lower, columns):
+                raise AnalysisException(
+                    "COLUMN_NOT_FOUND", f"There is no `{name}` to cluster by.", sqlstate="42703"
+                )
+
     def describe(self, table: Table) -> None:
+        """Clustering is only noted: it moves rows between files at OPTIMIZE, and changes no result."""
         table.comment, table.properties = self.comment, dict(self.properties)
+        if self.cluster_by:
+            table.properties[CLUSTERING] = json.dumps(
+                [[name] for name in self.cluster_by], separators=(",", ":")
+            )
 
 
 def check_properties(properties: Mapping[str, str]) -> None:
@@ -103,8 +123,8 @@ def create_temporary(
 def _create(
     session: Session, name: Name, spec: TableSpec, query: LogicalPlan | None, mode: CreateMode
 ) -> None:
-    check_properties(spec.properties)
     analyzed = session.analyze(query) if query else None
+    spec.check(analyzed.schema.names if analyzed else [column.name for column in spec.columns])
     exists = name[0] in session.catalog.temporary if len(name) == 1 else session.catalog.find(name)
     if exists and mode == "ignore":
         return

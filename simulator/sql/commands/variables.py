@@ -1,6 +1,5 @@
-"""SET and RESET, Hive's ${variables}, and the session's own variables."""
+"""SET and RESET, and the session's own variables."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -42,20 +41,6 @@ def reset(session: Session, key: str | None) -> None:
         session.conf.unset(key, session.compute)
     else:
         session.conf.values = session.compute.initial_conf().copy()
-
-
-def substitute_hive_variables(session: Session, text: str) -> str:
-    """Spark pastes them into the text before it parses, even inside strings. An unknown one is empty."""
-
-    def value(reference: re.Match[str]) -> str:
-        session.compute.require("hive variable", reference[0])
-        if reference[1] in ("env", "system"):
-            raise NotSimulated(f"the variable {reference[0]}, which depends on the driver's machine")
-        return session.conf.get(reference[2]) or ""
-
-    if "${" not in text or not session.conf.flag("spark.sql.variable.substitute"):
-        return text
-    return re.sub(r"\$\{(?:(\w+?):)?(\S+?)\}", value, text)
 
 
 def value_of(session: Session, expression: Expression) -> Literal:

@@ -10,6 +10,7 @@ from simulator.errors import AnalysisException, NotSimulated, ParseException
 from simulator.plan.compound import WindowExpression
 from simulator.plan.expressions import Literal
 from simulator.plan.logical import Aggregate, LogicalPlan, Project, View
+from simulator.plan.optimizer.subqueries import map_subqueries
 from simulator.plan.relations import LogicalRelation, SnapshotRelation, all_nodes
 from simulator.plan.unresolved import (
     AnalysisBarrier,
@@ -17,6 +18,7 @@ from simulator.plan.unresolved import (
     ToDF,
     UnresolvedAttribute,
     UnresolvedFunction,
+    UnresolvedRelation,
     UnresolvedWith,
 )
 from simulator.sql.names import Name, quoted
@@ -56,7 +58,22 @@ def create_temporary(
 ) -> None:
     check_temporary_name(parts)
     _check_query(session, ("global_temp",) * is_global + (parts[0].lower(),), query)
-    session.catalog.create_temp_view(parts[0], query, replace=replace, is_global=is_global)
+    session.catalog.create_temp_view(parts[0], _pinned(session, query), replace=replace, is_global=is_global)
+
+
+def _pinned(session: Session, query: LogicalPlan) -> LogicalPlan:
+    """With its tables' full names, so that a later temporary view, or this one, cannot hide them."""
+    ctes = {
+        name.lower() for node in all_nodes(query) if isinstance(node, UnresolvedWith) for name in node.names
+    }
+
+    def pin(node: LogicalPlan) -> LogicalPlan:
+        match node:
+            case UnresolvedRelation((name,)) if name.lower() not in (*ctes, *session.catalog.temporary):
+                return UnresolvedRelation(session.catalog.qualify([name]))
+        return map_subqueries(node, lambda subquery: subquery.copy(plan=subquery.plan.transform_up(pin)))
+
+    return query.transform_up(pin)
 
 
 def _check_query(session: Session, name: Name, query: LogicalPlan) -> LogicalPlan:
@@ -126,7 +143,9 @@ def create(
         session.catalog.drop(old)
     # The view keeps the columns that it has now, even if it says * and the table gains more.
     columns: Any = tuple(UnresolvedAttribute((column,)) for column in analyzed.schema.names)
-    session.catalog.put(StoredView(name, Project(columns, query), session.catalog.namespace, text, comment))
+    session.catalog.put(
+        StoredView(name, Project(columns, _pinned(session, query)), session.catalog.namespace, text, comment)
+    )
 
 
 def drop(session: Session, parts: Name, kind: str, if_exists: bool) -> None:
