@@ -39,7 +39,7 @@ class HyperLogLog(Aggregate):
 
     def __init__(self, call: Call) -> None:
         super().__init__(call)
-        if not 0 < self.constant(1) <= 0.39:
+        if not 0 < (self.constant(1) or 0) <= 0.39:
             raise IllegalArgumentException(
                 None, "The rsd of approx_count_distinct must be above 0 and at most 0.39."
             )

@@ -123,7 +123,7 @@ class ListAgg(Collecting):
 
 
 def _breaks_ties(call: Call) -> bool:
-    return bool(fold(call.args[1]).value)
+    return call.args[1].foldable and bool(fold(call.args[1]).value)
 
 
 @spark_function(

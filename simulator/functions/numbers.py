@@ -21,7 +21,7 @@ def divide(dividend: pl.Series, divisor: pl.Series | float) -> pl.Series:
     """Polars multiplies by a constant's reciprocal, making 49 / 49 less than 1. Not so for a column."""
     if not isinstance(divisor, pl.Series):
         divisor = pl.Series([divisor], dtype=pl.Float64)
-    if len(divisor) > 1:
+    if len(divisor) != 1:
         return dividend / divisor
     if len(dividend) == 1:
         return (dividend.new_from_index(0, 2) / divisor.new_from_index(0, 2)).head(1)

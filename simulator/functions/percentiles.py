@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from simulator.errors import IllegalArgumentException
 from simulator.functions import nested
 from simulator.functions.aggregates import AGGREGATE, aggregate_of
 from simulator.functions.aggregation import Aggregate, Reduce
@@ -18,6 +19,7 @@ from simulator.functions.evaluate import fold
 from simulator.functions.parameters import ANY, NUMERIC, Constant, one_of
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import coerce_argument
+from simulator.options import Limits
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression, Literal
 
@@ -70,8 +72,17 @@ class Percentile(Collecting):
     def update(self, value: pl.Series, percentage: object, frequency: Any = 1) -> list[Reduce]:  # type: ignore[override]
         if frequency.eq(1).all(ignore_nulls=False):
             return super().update(value)
+        if (frequency < 0).any():
+            raise IllegalArgumentException(
+                "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "A frequency is negative.", sqlstate="22003"
+            )
+        Limits().check("rows", frequency.cast(pl.Int128).sum())
         return [
-            Reduce(lambda x, times: nested.elements_of(x.repeat_by(times)).drop_nulls(), value, frequency)
+            Reduce(
+                lambda x, times: nested.elements_of(x.repeat_by(times.fill_null(0))).drop_nulls(),
+                value,
+                frequency,
+            )
         ]
 
     def result(self, *buffer: pl.Series) -> pl.Series:
@@ -229,7 +240,12 @@ class ApproximatePercentile(Aggregate):
             values = pl.Series([_quantile(summary, share, error) for summary in summaries], dtype=pl.Float64)
             if isinstance(self.input_type, t.FractionalType):
                 return convert(values, t.DOUBLE, self.input_type, self.scope(values))
-            return values.cast(pl.Int64).cast(t.polars_type(self.input_type))
+            return (
+                values.cast(pl.Int128)
+                .clip(*t.LONG.bounds)
+                .cast(pl.Int64)
+                .cast(t.polars_type(self.input_type))
+            )
 
         return _gathered(self.call, [column(share) for share in _percentages(self.call)])
 

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from simulator.functions.nested import elements_of, keep_where, regroup
-from simulator.functions.time_zones import to_local
+from simulator.functions.time_zones import check_years, to_local
 from simulator.plan import types as t
 from simulator.plan.expressions import Settings
 
@@ -25,6 +25,8 @@ def as_text(values: pl.Series, data_type: t.DataType, settings: Settings, pretty
     def inner(part: pl.Series, part_type: t.DataType) -> pl.Series:
         return as_text(part, part_type, settings, pretty).fill_null("NULL" if pretty else "null")
 
+    if isinstance(data_type, t.DatetimeType):
+        check_years(values, -200_000, 200_000)
     match data_type:
         case t.FloatType() | t.DoubleType():
             return _floating(values)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import polars as pl
 
-from simulator.errors import DateTimeException
+from simulator.errors import DateTimeException, NotSimulated
 
 # The abbreviations that Java still accepts, where they are not zones in their own right.
 _SHORT_IDS = {
@@ -65,3 +65,11 @@ def is_zone(name: str) -> bool:
     except DateTimeException:
         return False
     return True
+
+
+def check_years(times: pl.Series, first: int, last: int) -> None:
+    """Spark's calendar reaches further than polars' or Python's."""
+    years = times.dt.year()  # Null past the end of polars' calendar.
+    if years.null_count() > times.null_count() or not years.is_between(first, last).all():
+        hint = "A number cast to a timestamp counts seconds. For milliseconds, use timestamp_millis."
+        raise NotSimulated(f"dates outside the years {first} to {last} here", hint)

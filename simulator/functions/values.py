@@ -5,13 +5,14 @@ is in UTC, so that a script gives the same rows on every machine.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
 import polars as pl
 
 from simulator.functions.nested import keep_where, regroup
+from simulator.functions.time_zones import check_years
 from simulator.plan import types as t
 from simulator.plan.expressions import Settings
 
@@ -20,6 +21,8 @@ _WIDE = Context(prec=100, rounding=ROUND_HALF_UP)
 
 def to_python(series: pl.Series, data_type: t.DataType, settings: Settings) -> list[Any]:
     """Structs become Rows and maps become dicts."""
+    if isinstance(data_type, t.DatetimeType):
+        check_years(series, MINYEAR, MAXYEAR)
     values, convert = series.to_list(), _converter(data_type)
     return values if convert is None else [None if value is None else convert(value) for value in values]
 
@@ -50,7 +53,7 @@ def _converter(data_type: t.DataType) -> Callable[[Any], Any] | None:
 
 
 def from_python(values: Sequence[Any], data_type: t.DataType, settings: Settings) -> pl.Series:
-    """A value of the wrong Python type becomes null, as a UDF's result does."""
+    """A value that cannot be read as this type becomes null."""
     dtype = t.polars_type(data_type)
     match data_type:
         case t.ArrayType(elementType=element):

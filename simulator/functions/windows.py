@@ -66,7 +66,7 @@ def _evaluate(rows: SortedRows, expression: WindowExpression) -> pl.Series:
 
 
 _RANKING: dict[str, Any] = {"kind": "window", "null": False}
-_OFFSET = Constant(INT, required=True)
+_OFFSET, _FLAG = Constant(INT, required=True), Constant(BOOLEAN, required=True)
 
 
 @spark_function(returns=INT, **_RANKING)
@@ -116,6 +116,8 @@ def ntile(n: int = 1, *, window: Window) -> pl.Series:
 def _with_default(call: Call) -> Call:
     args = [*call.args, *[Literal(None, NULL), FALSE][len(call.args) - 2 :]]
     value, offset, default, ignore_nulls = args
+    if fold(offset).value is None:
+        raise type_mismatch(call, "UNEXPECTED_NULL", "the offset must not be null")
     call = call.copy(args=(value, offset, default), detail=call.detail or fold(ignore_nulls).value or None)
     return call.copy(args=(value, offset, coerce_argument(call, 2, value.data_type)))
 
@@ -152,7 +154,7 @@ def _lag_text(call: Call) -> str:
     return f"lag({value}, {-fold(offset).value}, {default})"
 
 
-@spark_function(ANY, _OFFSET, ANY, Constant(BOOLEAN), shown=_lag_text, **_SHIFT)
+@spark_function(ANY, _OFFSET, ANY, _FLAG, shown=_lag_text, **_SHIFT)
 def lag(
     value: pl.Series,
     offset: int = 1,
@@ -165,7 +167,7 @@ def lag(
     return _shifted(value, -offset, default, window)
 
 
-@spark_function(ANY, _OFFSET, ANY, Constant(BOOLEAN), **_SHIFT)
+@spark_function(ANY, _OFFSET, ANY, _FLAG, **_SHIFT)
 def lead(
     value: pl.Series,
     offset: int = 1,
@@ -186,7 +188,7 @@ def _nth_value_sql(call: Call) -> str:
 @spark_function(
     ANY,
     _OFFSET,
-    Constant(BOOLEAN, required=True),
+    _FLAG,
     kind="window",
     null=True,
     prepare=lambda call: _positive(with_ignore_nulls(call), 1),

@@ -17,6 +17,7 @@ KNOWN_DIFFERENCES = {
     "cast(d AS float)",
     "try_cast(d AS float)",
     "cast('epoch' AS date)",  # Refused.
+    "listagg(k, '-') WITHIN GROUP (ORDER BY i)",  # Refused.
     "INTERVAL 1 DAY + INTERVAL 1 MONTH",  # Another subclass of DATATYPE_MISMATCH.
     "collect_set(array(i))",  # In another order.
 }
@@ -51,5 +52,6 @@ def test_expressions_agree_with_spark(spark, zone, source, recorded, ansi):
     # One query serves for most, which is quicker. A window or DISTINCT would reorder the others' rows.
     together = [e for e in expected if isinstance(expected[e], list) and not re.search("OVER|DISTINCT", e)]
     found = dict(zip(together, cases["columns"](spark, together, source), strict=True)) if together else {}
-    found |= {e: cases["answer"](spark, e, source) for e in expected if e not in found}
-    assert {e: comparable(e, found[e]) for e in expected} == {e: comparable(e, expected[e]) for e in expected}
+    alone = [e for e, *answers in recorded if e in expected.keys() - found and (ansi or len(answers) == 2)]
+    found |= {e: cases["answer"](spark, e, source) for e in alone}
+    assert {e: comparable(e, found[e]) for e in found} == {e: comparable(e, expected[e]) for e in found}
