@@ -149,6 +149,7 @@ class Cachelab(App[None]):
             self._set_status("Cancelled: these are the steps that had run. r runs it again.", problem=True)
 
     async def _show(self, alignment: Alignment) -> None:
+        alignment.fold_all()
         old = self.replay
         self.replay = old.carried_to(alignment) if old else Replay(Cursor(alignment))
         with self.batch_update():

@@ -87,6 +87,8 @@ class Alignment:
                 history.blocks_before(end := len(history.run.steps))
                 history.executors_before(end)
                 history.frame_uses_before(end)
+                for index in range(end):
+                    history.tally(index)
 
     def position_of(self, line: int, side: int = 0) -> int | None:
         """The first action on this line, or else the statement that holds it."""

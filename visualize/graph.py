@@ -108,7 +108,7 @@ class PlanGraph:
             idle = not ran
             if not (ran if self.open_caches is None else self.open_caches):
                 label = "cached plan" if ran else "cached plan, not run"
-                note = counted(len(under), "operator")
+                note = f"({counted(len(under), 'operator')})"
                 node.inputs = [Node(label, styles.FOLDED, group, note=note, idle=True)]
                 return node
         for child in plan.children[:MOST_INPUTS]:

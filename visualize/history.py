@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 
 from msgspec import Struct
@@ -13,6 +13,9 @@ from simulator.trace import events
 from simulator.trace.events import BlockId, Event, Place
 from simulator.trace.model import Frame, Run, Stage, Step, StorageEntry, Task
 from visualize import text
+
+type Beat = Event | Stage  # A stage stands for its own end.
+type Tally = tuple[Counter[tuple[int, type]], list[Event]]
 
 
 class Work(Struct, frozen=True):
@@ -124,6 +127,18 @@ class Blocks:
                 self.hits[event.rdd] += 1
 
 
+def tally_of(happened: list[Event]) -> Tally:
+    """How many events of each kind each store's blocks had, and the events that are about no block."""
+    counts: Counter[tuple[int, type]] = Counter()
+    others = []
+    for event in happened:
+        if block := getattr(event, "block", None):
+            counts[block[0], type(event)] += 1
+        else:
+            others.append(event)
+    return counts, others
+
+
 def stages_of(step: Step) -> list[Stage]:
     return list(chain.from_iterable(job.stages for job in step.jobs))
 
@@ -134,6 +149,8 @@ class History:
         self.source = text.split_lines(run.source)
         self.frames = {frame.id: frame for frame in run.frames}
         self._work: dict[int, StageWork] = {}
+        self.beats = cache(self._beats)
+        self.tally = cache(lambda index: tally_of(run.steps[index].events))
         self._blocks = [Blocks()]
         self._executors: list[dict[int, Work]] = [{}]
         self._uses: list[dict[int, Counter[str]]] = [{}]
@@ -149,6 +166,24 @@ class History:
 
     def total(self, stages: Iterable[Stage]) -> Work:
         return Work.total(self.work(stage).total for stage in stages)
+
+    def _beats(self, index: int) -> list[Beat]:
+        """The step's events, with the end of each stage after those that it caused."""
+        step = self.run.steps[index]
+        happened = step.events
+        last = {event.stage: position for position, event in enumerate(happened)}
+        beats: list[Beat] = []
+        position = 0
+        for stage in stages_of(step):
+            start_ms = self.work(stage).start_ms
+            while position < len(happened) and (
+                position <= last.get(stage.id, -1)
+                or (happened[position].stage is None and happened[position].at_ms <= start_ms)
+            ):
+                beats.append(happened[position])
+                position += 1
+            beats.append(stage)
+        return beats + happened[position:]
 
     def blocks_before(self, index: int) -> Blocks:
         for step in self.run.steps[len(self._blocks) - 1 : index]:

@@ -8,8 +8,8 @@ from simulator.trace import events
 from simulator.trace.events import BlockId
 from simulator.trace.model import Notice, Stage
 from visualize import styles
-from visualize.history import History
-from visualize.scene import Beat, Scene
+from visualize.history import Beat, History
+from visualize.scene import Scene
 from visualize.text import counted, line
 
 _NOTICES = {"model": "cachelab's model", "not run": "Not run"}

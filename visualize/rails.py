@@ -25,6 +25,7 @@ from visualize.text import counted, fit, line
 
 NARROWEST_LANE = 32
 WIDEST_LANE = 72
+LANE_FOR_UNITS = 48  # In a narrower one, "rows" is said once, in the frame.
 RAIL_PITCH = 3
 ROOM_FOR_LABEL = 24
 
@@ -145,10 +146,10 @@ class _Rails:
         flag = line((" ≠", styles.DIFFERENT)) if node.differs else Text()
         name = line((node.label, emphasis))
         rows = "" if node.rows is None else " " + counted(node.rows, "row")
-        if name.cell_len + flag.cell_len + len(rows) > room:
+        if self.lane < LANE_FOR_UNITS:
             rows = rows.rpartition(" ")[0]
         name = line(fit(name, room - len(rows) - flag.cell_len), flag)
-        if node.note and room - len(rows) - name.cell_len >= min(len(node.note) + 1, 9):
+        if node.note and room - len(rows) - name.cell_len >= min(len(node.note) + 1, 11):
             name = line(name, (" " + node.note, FAINT))
         self.cells[y][x] = (node.mark.sign, style or FAINT)
         self.cells[y][start] = line(fit(name, room - len(rows), pad=True), rows)
@@ -169,4 +170,6 @@ class _Rails:
             index = max(range(len(gaps)), key=lambda index: min(gaps[index], len(group.title) + 3))
             title = fit(line(group.title), gaps[index] - 3).plain
             pieces[index] = f"{dash * (1 if ports else 2)} {title} ".ljust(gaps[index], dash)[: gaps[index]]
+        if self.lane < LANE_FOR_UNITS and not group.idle and pieces[-1].endswith(dash * 7):
+            pieces[-1] = pieces[-1][:-6] + " rows "
         self.cells[top][left] = (f"╭{'┴'.join(pieces)}╮", group.style)

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 from simulator.trace import events
 from simulator.trace.events import Event
 from simulator.trace.model import BlockState, Stage, Step, StorageEntry
-from visualize.history import Blocks, History, stages_of
+from visualize.history import Beat, Blocks, History, Tally, stages_of, tally_of
 
-type Beat = Event | Stage  # A stage stands for its own end.
 type PlanView = Literal["graph", "initial", "physical", "optimized", "analyzed"]
 
 
@@ -31,23 +30,13 @@ class Scene:
         self.step = self.run.steps[index] if ran else Step(statement=0)
         self.beat = beat if beat is not None and beat < len(self.beats) else None
 
-    @cached_property
+    @property
     def beats(self) -> list[Beat]:
-        """The step's events, with the end of each stage after those that it caused."""
-        happened = self.step.events
-        last = {event.stage: position for position, event in enumerate(happened)}
-        beats: list[Beat] = []
-        position = 0
-        for stage in stages_of(self.step):
-            start_ms = self.history.work(stage).start_ms
-            while position < len(happened) and (
-                position <= last.get(stage.id, -1)
-                or (happened[position].stage is None and happened[position].at_ms <= start_ms)
-            ):
-                beats.append(happened[position])
-                position += 1
-            beats.append(stage)
-        return beats + happened[position:]
+        return self.history.beats(self.index) if self.ran else []
+
+    @property
+    def tally(self) -> Tally:
+        return self.history.tally(self.index) if self.ran and self.beat is None else tally_of(self.events)
 
     @cached_property
     def events(self) -> list[Event]:

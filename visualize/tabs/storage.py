@@ -128,18 +128,16 @@ def changes(scene: Scene, width: int, *, stores: bool = True) -> Drawing:
     """What the step did to stored data, in brief, with a line for each store that it touched."""
     drawing = Drawing(width)
     tallies: dict[int, Counter[str]] = {}
-    blocks: Counter[tuple[int, type]] = Counter()
     told: list[str] = []
-    for event in scene.events:
+    blocks, others = scene.tally
+    for event in others:
         match event:
             case events.StoreCreated() | events.LineageCut():
                 tallies.setdefault(event.rdd, Counter())
             case events.StoreRead():
                 tallies.setdefault(event.rdd, Counter())["stale read" if event.stale else "read"] += 1
-            case events.StoreDropped() | events.ExecutorLost() | events.DataWritten():
-                told.append(story(event, scene.history))
             case _:
-                blocks[event.block[0], type(event)] += 1
+                told.append(story(event, scene.history))
     for (rdd, kind), number in blocks.items():
         tallies.setdefault(rdd, Counter())[_VERBS[kind]] = number
     for words in told[:MOST_STORES]:

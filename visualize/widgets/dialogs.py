@@ -50,6 +50,14 @@ class Dialog[T](ModalScreen[T | None]):
         self.query_one("#problem", Label).update(Content(plain(problem)))
 
 
+class Tick(Checkbox):
+    """Textual's own box always holds an X, and tells on from off by colour alone."""
+
+    @property
+    def BUTTON_INNER(self) -> str:  # type: ignore[override]
+        return "✓" if self.value else " "
+
+
 class WhatIf(Dialog[dict[str, Any]]):
     """Answers with the options that were changed, or with none to undo every change."""
 
@@ -78,7 +86,7 @@ class WhatIf(Dialog[dict[str, Any]]):
                 hint = default or "Spark's default, or 64k, 2g"
                 yield Horizontal(Label(label), Input(value, hint, name=option, compact=True))
             for option, label in self.SWITCHES.items():
-                yield Checkbox(label, self._is_on(option), name=option, compact=True)
+                yield Tick(label, self._is_on(option), name=option, compact=True)
             yield Label(id="problem")
             with Horizontal():
                 yield Button("Run", "primary", id="run", compact=True)

@@ -45,7 +45,7 @@ class Lessons(ModalScreen[str | None]):
         &.-narrow Pane { display: none; }
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar = [Binding("escape", "dismiss", "back"), Binding("q", "app.quit", "quit")]
 
     def __init__(self, lessons: Sequence[Lesson]) -> None:
@@ -55,15 +55,15 @@ class Lessons(ModalScreen[str | None]):
     def compose(self) -> ComposeResult:
         yield Label("[b]cachelab[/]  See why Spark ran your DataFrame again")
         options: list[Option] = []
-        widest = max(map(len, self.lessons), default=0)
         for chapter, lessons in groupby(self.lessons.values(), lambda lesson: lesson.chapter):
             heading = Content.styled("\n" * bool(options) + chapter.capitalize(), "bold $secondary")
             options.append(Option(heading, disabled=True))
             for lesson in lessons:
-                label = Content.assemble((f" {lesson.name:<{widest}}  ", "bold"), lesson.title)
+                label = Content.assemble((f" {lesson.name}\n", "bold"), f"   {lesson.title}")
                 options.append(Option(label, lesson.name))
         choices = OptionList(*options)
         choices.border_title, choices.border_subtitle = "Lessons", "enter open"
+        choices.action_first()
         yield Horizontal(choices, Pane())
         yield Footer(compact=True)
 

@@ -32,13 +32,19 @@ class Framed(ScrollView, can_focus=False):
     }
     """
 
+    base_style = Style()
+
     def entitle(self, title: Text, subtitle: str = "") -> None:
         # Content, because Textual would read a string as markup.
         self.border_title = Content.from_rich_text(title, self.app.console)
         self.border_subtitle = Content(subtitle)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self.base_style = self.rich_style  # Textual works it out anew each time that it is asked.
+        return super().render_lines(crop)
+
     def strip(self, text: Text, highlight: tuple[int, int] | None = None) -> Strip:
-        base = self.rich_style
+        base = self.base_style
         start, width = self.scroll_offset.x, self.size.width
         strip = Strip(Segment.apply_style(text.render(self.app.console), base))
         strip = strip.extend_cell_length(start + width, base)
@@ -88,7 +94,7 @@ class Pane(Framed):
     def render_line(self, y: int) -> Strip:
         row = y + self.scroll_offset.y
         if row >= len(self.drawing.lines):
-            return Strip.blank(self.size.width, self.rich_style)
+            return Strip.blank(self.size.width, self.base_style)
         target = self.target
         lit = (target.start, target.end) if target and target.row == row else None
         return self.strip(self.drawing.lines[row], lit)

@@ -49,7 +49,7 @@ class Replay(Widget, can_focus=True):
         #sides { height: 1fr; }
         #why { height: 15%; min-height: 5; max-height: 9; }
         &.-short #scripts, &.-short #why { height: 4; min-height: 4; }
-        &.-short ScriptView, &.-short #why { border: none; border-top: solid $border-blurred; }
+        &.-short ScriptView, &.-short #why { border-bottom: none; }
         #why.-open, &.-short #why.-open { height: 60%; max-height: 60%; }
         #sides > Pane, ScriptView { width: 1fr; height: 100%; }
         &.-wide #sides > Pane { padding-left: 1; }

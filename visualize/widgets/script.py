@@ -57,7 +57,7 @@ class ScriptView(Framed):
     def render_line(self, y: int) -> Strip:
         number = y + self.scroll_offset.y + 1
         if number > self.listing.length:
-            return Strip.blank(self.size.width, self.rich_style)
+            return Strip.blank(self.size.width, self.base_style)
         here = number == self.current
         text = line(
             ("▶" if here else "│" if number in self.statement else " ", STAGE),
