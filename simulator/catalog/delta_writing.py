@@ -43,6 +43,7 @@ def write(
 
         replace_where = parse_expression(to.options["replacewhere"])
     schema, partition_by = _layout_after(session, log, query.schema, to, overwrite)
+    _check_names(schema, to.table)
     query = assignment.project_onto(session, schema, assignment.by_name(query), query)
     files = log.latest().files if log.exists and overwrite else ()
     removed = [file for file in files if file.partition[: len(within)] == tuple(within)]
@@ -65,6 +66,15 @@ def write(
     added, now = kept + job.save_files(), session.app.clock.wall_time()
     log.commit(operation, now, added=added, removed=removed, schema=schema, partition_by=partition_by)
     job.finish()
+
+
+def _check_names(schema: StructType, table: Table | None) -> None:
+    if table and (table.kind != "table" or "delta.columnMapping.mode" in table.properties):
+        return
+    for name in map(physical_name, schema.fields):
+        if not set(name).isdisjoint(" ,;{}()\n\t="):
+            message = f"A Delta table cannot have a column called `{name}`. Give it a plain name with alias."
+            raise AnalysisException("DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES", message, sqlstate="42K05")
 
 
 def _layout_after(
@@ -166,7 +176,9 @@ def _rewritten(
     query = assignment.assign(
         session, table, assignment.by_position(table, query.output, table.schema.names), query
     )
-    job = Write(session, query, Destination.of(table, {}), operation.lower(), table.schema)
+    job = Write(
+        session, query, Destination.of(table, {}, table.partition_by), operation.lower(), table.schema
+    )
     job.run()
     return job
 

@@ -19,6 +19,7 @@ from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedFunction, U
 if TYPE_CHECKING:
     from simulator.execution.session import Session
 
+_SCANS = ("LogicalRelation", "StreamingRelation")
 METADATA = StructField(
     "_metadata",
     StructType(
@@ -57,9 +58,18 @@ def wants_file(node: LogicalPlan) -> bool:
             return all(column.name.lower() != METADATA.name for column in node.children[0].output)
         return _is_input_file_name(part)
 
-    return isinstance(node, Project | Filter | Aggregate) and any(
-        asks(p) for e in node.expressions for p in e.walk()
-    )
+    if not isinstance(node, Project | Filter | Aggregate) or not any(
+        k.__name__ in _SCANS for k in node.child.kinds
+    ):
+        return False
+    return any(asks(part) for e in node.transform_expressions(_parsed).expressions for part in e.walk())
+
+
+def _parsed(part: Expression) -> Expression:
+    """On serverless, SQL text in a Column is still unparsed."""
+    from simulator.plan.analyzer.names import DeferredExpression  # The analyzer imports this module.
+
+    return part.build() if isinstance(part, DeferredExpression) and part.name == "expr" else part
 
 
 def _is_input_file_name(part: Expression) -> bool:
@@ -68,8 +78,9 @@ def _is_input_file_name(part: Expression) -> bool:
 
 def resolve_with_file(node: LogicalPlan, resolve: Callable[[LogicalPlan], LogicalPlan]) -> LogicalPlan:
     """The scan hands the column up to this operator, and no further. Spark: AddMetadataColumns."""
-    from simulator.plan.analyzer.names import DeferredExpression  # The analyzer imports this module.
+    from simulator.plan.analyzer.names import DeferredExpression
 
+    node = node.transform_expressions(_parsed)
     child = _exposing(node.children[0])
     file_path = UnresolvedAttribute((METADATA.name, "file_path"))
     url = UnresolvedFunction("replace", (file_path, literal("file:/"), literal("file:///")))
@@ -96,7 +107,7 @@ def _exposing(plan: LogicalPlan) -> LogicalPlan:
     """The same plan with `_metadata` as its last column."""
     from simulator.plan.analyzer.notes import notes
 
-    if isinstance(plan, Relation) and plan.name in ("LogicalRelation", "StreamingRelation"):
+    if isinstance(plan, Relation) and plan.name in _SCANS:
         exposed: LogicalPlan = (
             plan if plan.output and plan.output[-1].name == METADATA.name else with_metadata(plan)
         )

@@ -1,6 +1,7 @@
 """The job behind every write, and the part files that it leaves. Spark: V1Writes and FileFormatWriter."""
 
 import posixpath
+import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -163,9 +164,24 @@ class Write:
         with self.execution.running() as rdd:
             self.rows = bind(self.session.cluster.run_job(rdd), self.query.output)
         for field, column in zip(self.schema, self.query.output, strict=True):
-            if not field.nullable and self.rows[column.key].has_nulls():
-                message = f"`{field.name}` is NOT NULL, and a row has no value for it."
-                raise SparkRuntimeException("DELTA_NOT_NULL_CONSTRAINT_VIOLATED", message, sqlstate="23502")
+            self._check_constraints(field, self.rows[column.key])
+
+    def _check_constraints(self, field: StructField, values: pl.Series) -> None:
+        if not field.nullable and values.has_nulls():
+            message = f"`{field.name}` is NOT NULL, and a row has no value for it."
+            raise SparkRuntimeException("DELTA_NOT_NULL_CONSTRAINT_VIOLATED", message, sqlstate="23502")
+        declared = re.fullmatch(
+            r"(?:var)?char\((\d+)\)", field.metadata.get("__CHAR_VARCHAR_TYPE_STRING", "")
+        )
+        if declared and (values.str.strip_chars_end(" ").str.len_chars() > int(declared[1])).any():
+            condition = (
+                "DELTA_EXCEED_CHAR_VARCHAR_LIMIT" if self.to.format == "delta" else "EXCEED_LIMIT_LENGTH"
+            )
+            raise SparkRuntimeException(
+                condition,
+                f"A value is too long for `{field.name}`, which is {declared[0]}.",
+                sqlstate="54006",
+            )
 
     def _runs(self) -> Iterator[tuple[int, tuple[str | None, ...], int]]:
         """Each run of rows that shares a task and a folder: the task, the folder's values and the length."""

@@ -82,7 +82,12 @@ def _write(
     if to.format == "delta":
         delta_writing.write(session, query, to, overwrite=overwrite)
         return
-    store, write = session.app.files, Write(session, query, to, "overwrite" if overwrite else "append")
+    # A new table's partition columns are last, and its query's need not be.
+    schema = StructType([to.table.schema[name] for name in query.schema.names]) if to.table else None
+    store, write = (
+        session.app.files,
+        Write(session, query, to, "overwrite" if overwrite else "append", schema),
+    )
     dynamic = bool(to.partition_by) and overwrites_dynamically(session, to)
     replaced: set[tuple[str | None, ...]] = {tuple(within)} if overwrite and not dynamic else set()
 

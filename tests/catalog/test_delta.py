@@ -36,6 +36,7 @@ def test_every_write_is_a_version_and_an_old_frame_reads_the_newest(spark, save)
     [
         ("'pin' item, 1 units, 'A' shelf", {}, "DELTA_METADATA_MISMATCH"),
         ("'pin' item, 'A' shelf", {"mode": "overwrite"}, "DELTA_METADATA_MISMATCH"),
+        ("1 `sum(units)`", {"mergeSchema": True}, "DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES"),
         ("'pin' item, 1L units", {"mergeSchema": True}, "DELTA_FAILED_TO_MERGE_FIELDS"),
         ("'pin' item, 1 units", {"partitionBy": "item"}, "DELTA_METADATA_MISMATCH"),
         (

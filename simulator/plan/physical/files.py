@@ -81,6 +81,10 @@ class FileSourceScanExec(SparkPlan, frozen=True):
         return *super().meaning(), tuple(column.name for column in self.output)
 
     @property
+    def reads_partitioned_files(self) -> bool:
+        return bool(self.relation.partition_columns)
+
+    @property
     def columnar(self) -> bool:
         return format_class(self.relation.format_name).columnar and len(self.output) <= 100
 
