@@ -78,7 +78,7 @@ class Catalog:
         raise AttributeError(f"'Catalog' object has no attribute {name!r}")
 
     def _fetched[T](self, action: str, items: list[T], *, shown: bool = True) -> list[T]:
-        """Spark makes a listing a small DataFrame: one job runs its SHOW, and one more fetches each partition."""
+        """A listing is a small DataFrame: one job runs its SHOW, and one more fetches each partition."""
         session = self._session
         with session.recorder.action(action):
             rdd = QueryExecution(session, answer("position INT", [(i,) for i in range(len(items))])).to_rdd()

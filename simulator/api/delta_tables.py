@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from simulator.api.column import Column
+from simulator.api.column import Column, unpacked
 from simulator.api.dataframe import DataFrame
 from simulator.catalog.catalog import Table
 from simulator.catalog.store import resolve
@@ -108,11 +108,35 @@ class DeltaTable(metaclass=_Refusing):
     def history(self, limit: int | None = None) -> DataFrame:
         return self._run("history", describe.history, limit)
 
+    def optimize(self) -> DeltaOptimizeBuilder:
+        return DeltaOptimizeBuilder(self)
+
+    def vacuum(self, retentionHours: float | None = None) -> DataFrame:
+        return self._run(
+            "vacuum", delta.vacuum, delta.RETENTION_HOURS if retentionHours is None else retentionHours
+        )
+
     def restoreToVersion(self, version: int) -> DataFrame:
         return self._run("restore", delta.restore, True, literal(version))
 
     def restoreToTimestamp(self, timestamp: str) -> DataFrame:
         return self._run("restore", delta.restore, False, literal(timestamp))
+
+
+class DeltaOptimizeBuilder:
+    def __init__(self, table: DeltaTable) -> None:
+        self._table = table
+
+    def where(self, partitionFilter: str) -> NoReturn:
+        raise NotSimulated("OPTIMIZE of only some partitions")
+
+    def executeCompaction(self) -> DataFrame:
+        return self.executeZOrderBy()
+
+    def executeZOrderBy(self, *cols: str | list[str]) -> DataFrame:
+        return self._table._run(
+            "optimize", delta.optimize, [parse_multipart(name) for name in unpacked(cols)]
+        )
 
 
 class DeltaMergeBuilder:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 type Kind = Literal["materialized view", "streaming table"]
 
 MOST_TRIGGER_SOURCES = 10
-_CLOCKS = ("current_date", "current_timestamp", "now", "localtimestamp")
+_CLOCKS = ("current_date", "current_timestamp", "localtimestamp")
 
 
 class Flow:

@@ -138,6 +138,11 @@ def alter(sql: StatementReader) -> Work:
     if sql.accept("RENAME COLUMN"):
         old, _, new = sql.identifier(), sql.expect("TO"), sql.identifier()
         return partial(altering.rename_column, parts=name, old=old, new=new)
+    if sql.accept("ALTER COLUMN", "CHANGE COLUMN"):
+        column = sql.identifier()
+        if sql.accept("COMMENT"):
+            return partial(altering.comment_column, parts=name, name=column, text=sql.text())
+        raise NotSimulated("ALTER COLUMN, other than to set its COMMENT")
     if sql.accept("RENAME TO"):
         return partial(altering.rename, parts=name, to=sql.name())
     if sql.accept("SET TBLPROPERTIES"):

@@ -6,7 +6,8 @@ from simulator.api.delta_tables import DeltaTable
 from simulator.errors import PySparkException
 
 BEFORE = [("bolt", 40), ("nut", 25), ("screw", None)]
-MERGE = "MERGE INTO stock t USING (VALUES ('bolt', 5), ('nut', 0), ('pin', 7) AS v(item, units)) s ON t.item = s.item"
+MERGE = """MERGE INTO stock t USING (VALUES ('bolt', 5), ('nut', 0), ('pin', 7)) s(item, units)
+    ON t.item = s.item"""
 
 
 @pytest.fixture
@@ -25,7 +26,8 @@ def sql(serverless):
         ("DELETE FROM stock WHERE item IN (SELECT 'bolt' UNION SELECT 'pin')", (1,), BEFORE[1:]),
         ("DELETE FROM stock", (3,), []),
         (
-            f"{MERGE} WHEN MATCHED AND s.units = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET units = t.units + s.units"
+            f"{MERGE} WHEN MATCHED AND s.units = 0 THEN DELETE"
+            " WHEN MATCHED THEN UPDATE SET units = t.units + s.units"
             " WHEN NOT MATCHED THEN INSERT (item) VALUES (item)",
             (3, 1, 1, 1),
             [("bolt", 45), ("pin", None), ("screw", None)],
@@ -37,7 +39,8 @@ def sql(serverless):
         ),
         (f"{MERGE} WHEN NOT MATCHED THEN INSERT *", (1, 0, 0, 1), [*BEFORE[:2], ("pin", 7), BEFORE[2]]),
         (
-            "MERGE INTO stock a USING stock b ON a.units > b.units WHEN MATCHED THEN UPDATE SET units = b.units",
+            "MERGE INTO stock a USING stock b ON a.units > b.units"
+            " WHEN MATCHED THEN UPDATE SET units = b.units",
             (1, 1, 0, 0),
             [("bolt", 25), *BEFORE[1:]],
         ),
@@ -74,6 +77,8 @@ def test_columns_change_without_a_rewrite_and_restore_brings_them_back(sql):
     sql("ALTER TABLE stock RENAME COLUMN units TO boxes")
     sql("ALTER TABLE stock ADD COLUMN units INT")
     sql("ALTER TABLE stock DROP COLUMN item")
+    sql("ALTER TABLE stock ALTER COLUMN boxes COMMENT 'of ten'")
+    assert sql("DESCRIBE stock") == [("boxes", "int", "of ten"), ("units", "int", None)]
     assert sql("SELECT boxes, units FROM stock") == [(25, None), (40, None), (None, None)]
     sql("RESTORE TABLE stock TO VERSION AS OF 1")
     assert sql("SELECT * FROM stock") == BEFORE
@@ -94,7 +99,10 @@ def test_delta_table_runs_the_same_commands(sql, serverless):
     stock.update("units IS NULL", {"units": "0"})
     stock.delete("item = 'bolt'")
     assert sorted(stock.toDF().collect()) == [("nut", 30), ("pin", 7), ("screw", 0)]
-    assert [row.operation for row in stock.history(3).collect()] == ["DELETE", "UPDATE", "MERGE"]
+    stock.optimize().executeZOrderBy("item")
+    assert [row.operation for row in stock.history(4).collect()] == ["OPTIMIZE", "DELETE", "UPDATE", "MERGE"]
+    with pytest.raises(PySparkException, match="RETENTION_PERIOD_TOO_SHORT"):
+        stock.vacuum(1)
 
 
 def test_vacuum_ends_time_travel_only_after_the_retention(sql, serverless):
@@ -120,3 +128,10 @@ def test_a_temporary_object_hides_a_table_without_harming_it(sql, definition, ro
     assert sql("SELECT * FROM stock") == rows
     sql("DROP TABLE stock")
     assert sql("SELECT * FROM stock") == BEFORE
+
+
+def test_an_update_moves_a_row_to_its_new_partition(sql):
+    sql("CREATE TABLE shelves PARTITIONED BY (shelf) AS SELECT id, id % 2 AS shelf FROM range(3)")
+    sql("UPDATE shelves SET shelf = 5 WHERE id = 1")
+    assert sql("SHOW PARTITIONS shelves") == [("shelf=0",), ("shelf=5",)]
+    assert sql("SELECT * FROM shelves") == [(0, 0), (1, 5), (2, 0)]

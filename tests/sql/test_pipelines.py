@@ -1,4 +1,4 @@
-"""Materialized views, streaming tables and temporary tables: their refreshes, and how the trace shows them."""
+"""Materialized views, streaming tables and temporary tables: their refreshes and their trace."""
 
 from datetime import UTC, timedelta
 
@@ -99,6 +99,20 @@ def test_replace_where_keeps_the_rows_outside_its_range_until_a_full_refresh(run
         "rows('laid')",
     )
     assert printed(result) == ["[('duck', 1), ('duck', 11), ('hen', 12)]", "[('duck', 11), ('hen', 12)]"]
+
+
+def test_decorators_take_a_schema_and_settings_and_may_start_from_nothing(run):
+    result = run(
+        "CREATE TABLE ticks (at TIMESTAMP)",
+        "from pyspark import pipelines as dp",
+        "hours = lambda: spark.readStream.table('ticks').selectExpr('hour(at) AS h')",
+        "tokyo = {'spark.sql.session.timeZone': 'Asia/Tokyo'}",
+        "define = lambda: dp.table(name='hours', schema='h STRING', spark_conf=tokyo)(hours)",
+        "define(); rows('hours')",
+        "INSERT INTO ticks VALUES (TIMESTAMP '2026-01-01 01:00:00Z')",
+        "define(); rows('hours')",
+    )
+    assert printed(result) == ["[]", "[('10',)]"]
 
 
 def test_misuse(run):

@@ -65,6 +65,14 @@ def rename_column(session: Session, parts: Name, old: str, new: str) -> None:
     _set_columns(session, table, columns, "RENAME COLUMN")
 
 
+def comment_column(session: Session, parts: Name, name: str, text: str) -> None:
+    table = _alterable(session, parts)
+    old = column_named(table, name)
+    new = StructField(old.name, old.dataType, old.nullable, old.metadata | {"comment": text})
+    columns = [new if column == old else column for column in table.schema.fields]
+    change_schema(session, table, StructType(columns), "CHANGE COLUMN")
+
+
 def rename(session: Session, parts: Name, to: Name) -> None:
     table, catalog = _alterable(session, parts), session.app.catalog
     if len(table.name) < 3:

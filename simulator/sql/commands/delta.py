@@ -124,7 +124,7 @@ def optimize(session: Session, parts: Name, keys: Sequence[Name]) -> LogicalPlan
     return answer("path STRING", [(table.location,)])
 
 
-def vacuum(session: Session, parts: Name, hours: int) -> LogicalPlan:
+def vacuum(session: Session, parts: Name, hours: float) -> LogicalPlan:
     """Deletes the files that only versions older than this need, which ends time travel to them."""
     table = delta_table(session, parts, "VACUUM")
     if hours < RETENTION_HOURS and session.conf.flag(_RETENTION_CHECK):

@@ -202,7 +202,7 @@ def count_rows(session: Session, parts: Name) -> None:
 
 
 def analyze(session: Session, parts: Name, scan: bool) -> None:
-    """Only the cost-based optimizer, which is off, would use the row count. The size is that of the files anyway."""
+    """No plan changes: only the cost-based optimizer, which is off, would use the row count."""
     session.catalog.table(parts)
     if scan:
         count_rows(session, parts)
