@@ -53,6 +53,12 @@ def shaping(
     performance_mode: Annotated[
         Literal["optimized", "standard"] | None, Option(help="Of serverless.  [default: optimized]")
     ] = None,
+    max_active_snapshots: Annotated[
+        int | None, Option(metavar="N", help="A cap on a serverless session's snapshots at one time.")
+    ] = None,
+    max_total_snapshots: Annotated[
+        int | None, Option(metavar="N", help="A cap on all that it ever takes.")
+    ] = None,
     table: Annotated[
         list[str] | None, Option(metavar="NAME=FILE", help="A file to stand in for a table.")
     ] = None,

@@ -120,6 +120,9 @@ class Facade(ModuleType):
         setattr(self, name, value)
         return value
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return importlib.import_module, (self.__name__,)  # A shipped function may mention the module.
+
     def __dir__(self) -> list[str]:
         return list(self.__all__)
 

@@ -70,7 +70,7 @@ def dry_run(script: Script, options: Options, on_step: OnStep | None) -> tuple[R
         runner = Runner(script, "classic", replace(options, allow_side_effects=False), scratch, on_step)
         runner.run_to_the_end()
         runner.guard.remove_made_files()
-    changed = runner.app.files.changes() | set(runner.guard.made)
+    changed = runner.app.files.changes() | runner.guard.made
     targets: list[str] = []
     for location in sorted(changed):
         if not any(is_under(location, folder) for folder in (WAREHOUSE, *targets)):

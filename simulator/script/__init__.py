@@ -6,4 +6,5 @@
 `failures` says what an exception means: the script's fault, a consequence of one, or ours.
 `process`, `imports` and `scratch` give each run fresh Python state.
 `guard` keeps a dry run from changing files, starting programs and using the network.
+`native_writers` lets it hear the files that polars and Arrow write.
 """

@@ -14,7 +14,7 @@ DISPLAYED_ROWS = 1000
 
 def display(value: Any = None, *_: object, **__: object) -> None:
     """A DataFrame as a table, and anything else as Python prints it."""
-    if hasattr(type(value), "show") and hasattr(type(value), "sparkSession"):
+    if hasattr(type(value), "printSchema"):
         value.show(DISPLAYED_ROWS, truncate=False)
     else:
         print(value)

@@ -24,6 +24,13 @@ FACING_THE_SCRIPT = (
     "simulator.script",
     "simulator.plan.types",
 )
+# These apply Python's own functions to the script's objects, as PySpark does, and fail as those do.
+PLAIN_PYTHON = (
+    "simulator.api.row",
+    "simulator.api.rdd",
+    "simulator.api.context",
+    "simulator.api.shared_variables",
+)
 NOT_FOUND = ("TABLE_OR_VIEW_NOT_FOUND", "PATH_NOT_FOUND", "SCHEMA_NOT_FOUND", "UNRESOLVED_ROUTINE")
 WRONG_VALUE = ("UNRESOLVED_COLUMN", "ATTRIBUTE_NOT_SUPPORTED", "CANNOT_RESOLVE_DATAFRAME_COLUMN")
 
@@ -87,6 +94,10 @@ def is_internal(error: BaseException, levels: list[TracebackType]) -> bool:
     level = next(level for level in reversed(levels) if whose(level.tb_frame) != "library")
     frame = level.tb_frame
     if whose(frame) == "script":
+        return False
+    if frame.f_globals["__name__"].startswith(PLAIN_PYTHON) and isinstance(
+        error, TypeError | ValueError | LookupError
+    ):
         return False
     on_purpose = frame.f_code.co_code[level.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
     facing = frame.f_globals["__name__"].startswith(FACING_THE_SCRIPT)

@@ -5,6 +5,7 @@ This is a guard rail and no sandbox: native code raises no audit events.
 """
 
 import os
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -12,6 +13,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from simulator.script.native_writers import WRITE, announce_native_writes
 
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_TRUNC | os.O_APPEND | os.O_CREAT
 
@@ -25,7 +28,7 @@ NETWORK = {
 }  # fmt: skip
 FILES = {
     "open", "os.mkdir", "os.remove", "os.rmdir", "os.rename", "os.truncate", "os.link", "os.symlink",
-    "os.chmod", "os.chown", "shutil.rmtree", "sqlite3.connect",
+    "os.chmod", "os.chown", "shutil.rmtree", "sqlite3.connect", WRITE,
 }  # fmt: skip
 WATCHED = PROGRAMS | NETWORK | FILES | {"os.kill", "os.killpg"}
 
@@ -39,7 +42,7 @@ class Guard:
     def __init__(self, scratch: Path, on_refusal: Callable[[SideEffectRefused], None]) -> None:
         self.on_refusal = on_refusal
         self.scratch = os.path.realpath(scratch)
-        self.made: dict[str, None] = {}  # Outside the scratch folder, oldest first.
+        self.made: set[str] = set()  # Outside the scratch folder. All that is in a folder counts with it.
         self._bystanders = set(threading.enumerate())
         self._stragglers: list[threading.Thread] | None = None  # Set when the run ends.
 
@@ -60,10 +63,9 @@ class Guard:
         return thread not in self._bystanders if self._stragglers is None else thread in self._stragglers
 
     def remove_made_files(self) -> None:
-        for path in reversed(self.made):
-            # A folder stays if something else has been put in it.
+        for path in self.made:
             with suppress(OSError):
-                os.rmdir(path) if os.path.isdir(path) and not os.path.islink(path) else os.remove(path)
+                shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.remove(path)
 
     def check(self, event: str, args: tuple[Any, ...]) -> None:
         if event in PROGRAMS:
@@ -85,6 +87,10 @@ class Guard:
                     self.create(target)
                 elif not os.path.exists(target) or os.path.isfile(target):  # Not /dev/null or a terminal.
                     self.write(target)
+            case _, (str(path),) if event == WRITE:
+                if "://" in path.removeprefix("file://"):
+                    self.refuse("use the network")
+                self.write(os.path.realpath(os.path.expanduser(path.removeprefix("file://"))))
             case "sqlite3.connect", (database,):
                 name = os.fsdecode(database)
                 if name not in ("", ":memory:") and "mode=ro" not in name and "mode=memory" not in name:
@@ -99,14 +105,12 @@ class Guard:
                 old, new = entry(source, source_folder), entry(target, target_folder)
                 self.change(old, "move" if event == "os.rename" else "link to")
                 self.write(new)
-                inside = (path for path in list(self.made) if path.startswith(old + os.sep))
-                self.made |= {new + path.removeprefix(old): None for path in inside}
             case "os.truncate" | "os.chmod" | "os.chown", (path, *_) if not isinstance(path, int):
                 self.change(os.path.realpath(os.fsdecode(path)), "change")
 
     def create(self, path: str) -> None:
         if not (self.is_own(path) or os.path.lexists(path)):
-            self.made[path] = None
+            self.made.add(path)
 
     def change(self, path: str, verb: str) -> None:
         if not self.is_own(path) and os.path.lexists(path):
@@ -163,3 +167,4 @@ def install_hook() -> None:
                     return
 
     sys.addaudithook(hook)
+    announce_native_writes()

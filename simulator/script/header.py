@@ -26,6 +26,8 @@ FIELDS = {
     "environment": "environment",
     "cache-preview": "cache_preview",
     "performance-mode": "performance_mode",
+    "max-active-snapshots": "max_active_snapshots",
+    "max-total-snapshots": "max_total_snapshots",
     "table": "tables",
     "mount": "mounts",
     "kill-executor": "kill_executors",
@@ -114,6 +116,8 @@ def parse_value(option: str, value: Any, folder: Path) -> Any:
             return {place: existing(folder, path) for place, path in pairs(value)}
         case "limit":
             return {limit_name(name): positive(number) for name, number in pairs(value)}
+        case "max-active-snapshots" | "max-total-snapshots":
+            return positive(str(value))
         case "kill-executor":
             return tuple(map(kill, value if isinstance(value, list) else [value]))
     if option in RANGES and value not in RANGES[option]:

@@ -17,6 +17,7 @@ THEIRS = "__script__"  # The package under which a module of the script's with o
 @contextmanager
 def own_modules(folder: Path) -> Iterator[None]:
     path, known, plain_import = sys.path, set(sys.modules), builtins.__import__
+    searched = set(sys.path_importer_cache)
     sys.path = [str(folder), *path]
     clashes = {name for name in OUR_NAMES if (folder / name).is_dir() or (folder / f"{name}.py").is_file()}
     if clashes and folder != OUR_FOLDER:
@@ -26,21 +27,22 @@ def own_modules(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        folders = {str(folder), *(os.path.abspath(added) for added in sys.path if added not in path)}
+        # Python keeps a finder for each folder that it has searched, even one that has left `sys.path`.
+        added = sys.path_importer_cache.keys() - searched - set(path)
+        folders = {str(folder), *(getattr(sys.path_importer_cache.pop(entry), "path", "") for entry in added)}
         new = set(sys.modules) - known
         theirs = {name for name in new - OUR_NAMES if "." not in name and lies_in(sys.modules[name], folders)}
         for name in new:
             if name.partition(".")[0] in theirs | {THEIRS}:
                 del sys.modules[name]
-        for stale in folders:
-            sys.path_importer_cache.pop(stale, None)
         sys.path, builtins.__import__ = path, plain_import
 
 
 def lies_in(module: ModuleType, folders: set[str]) -> bool:
     spec = getattr(module, "__spec__", None)
     places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
-    return any(os.path.dirname(os.path.abspath(place)) in folders for place in places if os.sep in place)
+    homes = {os.path.dirname(place) for place in places if os.sep in place and not is_installed(place)}
+    return bool(homes & folders)
 
 
 def redirecting(plain_import: Callable[..., ModuleType], clashes: set[str]) -> Callable[..., ModuleType]:
@@ -68,7 +70,10 @@ def whose(frame: FrameType) -> Literal["ours", "library", "script"]:
     module, file = str(frame.f_globals.get("__name__")), frame.f_code.co_filename
     if is_ours(frame.f_globals):
         return "ours"
-    installed = "site-packages" in file or "dist-packages" in file
-    if module != "__main__" and (installed or module.partition(".")[0] in sys.stdlib_module_names):
+    if module != "__main__" and (is_installed(file) or module.partition(".")[0] in sys.stdlib_module_names):
         return "library"
     return "script"
+
+
+def is_installed(file: str) -> bool:
+    return "site-packages" in file or "dist-packages" in file

@@ -132,7 +132,6 @@ def sql_statements(text: str, first_line: int) -> list[ast.stmt]:
 def call(method: str, argument: str | ast.expr, line: int, last_line: int) -> ast.stmt:
     function = ast.Attribute(ast.Name(NOTEBOOK), method)
     value = ast.Constant(argument) if isinstance(argument, str) else argument
-    node = ast.Expr(
-        ast.Call(function, [value]), lineno=line, end_lineno=last_line, col_offset=0, end_col_offset=0
-    )
-    return ast.fix_missing_locations(node)
+    node = ast.Expr(ast.Call(function, [value]), lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+    ast.fix_missing_locations(node).end_lineno = last_line  # An error still points at the first line.
+    return node

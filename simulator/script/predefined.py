@@ -25,7 +25,7 @@ class Lab:
     def advance(self, *, days: float = 0, hours: float = 0, minutes: float = 0) -> None:
         if not all(isinstance(part, int | float) and 0 <= part < 1e6 for part in (days, hours, minutes)):
             raise ValueError("lab.advance takes numbers from 0 to a million: the clock only moves forward.")
-        self._session.app.clock.advance(((days * 24 + hours) * 60 + minutes) * 60_000)
+        self._session.app.clock.wait(((days * 24 + hours) * 60 + minutes) * 60_000)
 
     def new_session(self) -> SparkSession:
         """Another notebook's session, on the same compute and catalog."""

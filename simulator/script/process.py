@@ -135,7 +135,8 @@ def call_with_deep_stack(function: Callable[[], None]) -> bool:
     try:
         thread.start()
         threading.stack_size(size)
-        done.wait()
+        while not done.wait(0.05):
+            pass  # Polars has signals restart a wait, so one without an end would never notice Ctrl-C.
     except KeyboardInterrupt:
         import ctypes
 

@@ -1,9 +1,12 @@
 """Runs a script in one mode, a top-level statement at a time, and records the steps."""
 
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from time import sleep as really_sleep
 from types import FrameType, ModuleType
 
 from simulator.api import active
@@ -19,7 +22,7 @@ from simulator.script.guard import Guard, SideEffectRefused
 from simulator.script.header import changed_settings
 from simulator.script.imports import own_modules
 from simulator.script.predefined import predefined_names
-from simulator.script.process import call_with_deep_stack, own_process
+from simulator.script.process import call_with_deep_stack, own_process, replaced
 from simulator.script.scratch import scratch_folder, without_random_name
 from simulator.script.statements import Script, Statement
 from simulator.trace.model import Notice, Run, Step
@@ -66,6 +69,7 @@ class Runner:
             at_exit = stack.enter_context(own_process(self.main, argv, self.scratch, self.receive_output))
             stack.enter_context(own_modules(self.script.path.parent))
             stack.enter_context(simulated_pyspark())
+            stack.enter_context(replaced(time, "sleep", self.sleep))
             spark = stack.enter_context(active.activated(self.app))
             notebook = Notebook(spark, self.scope, self.script.path, self.recorder.notice, self.options.argv)
             self.scope |= predefined_names(spark, notebook) | {"__file__": self.file}
@@ -81,6 +85,7 @@ class Runner:
             self.run.notices.append(Notice("ignored", text, lines.start))
 
     def run_statements(self, at_exit: list[Callable[[], object]]) -> None:
+        self.thread = threading.current_thread()
         self.faults.watch(self.app.session.cluster.kill_executor)
         for statement in self.script.statements:
             self.recorder.open_step(statement.line, statement.last_line)
@@ -149,6 +154,12 @@ class Runner:
     def before_action(self) -> None:
         self.options.limits.check("steps", len(self.run.steps))
         self.report_progress()
+
+    def sleep(self, seconds: float) -> None:
+        """A script sleeps to let a stream get on, so the simulated clock moves too."""
+        really_sleep(seconds)
+        if threading.current_thread() is self.thread and not self.recorder._in_action:
+            self.app.clock.wait(seconds * 1000)
 
     def report_progress(self) -> None:
         if self.on_step:

@@ -45,7 +45,7 @@ DATABRICKS = """\
 # MAGIC %sql
 # MAGIC CREATE TEMP VIEW small AS SELECT * FROM sizes WHERE id < 2;
 # MAGIC -- A remark; and more.
-# MAGIC SELECT count(*) AS größe
+# MAGIC SELECT count(*) AS `größe`
 # MAGIC FROM small
 
 # COMMAND ----------
@@ -66,7 +66,7 @@ JUPYTER = json.dumps(
                 "source": ["%pip install nothing\n", "n = (7\n", "% 4)\n", "if n:\n", "  !ls"],
             },
             {"cell_type": "code", "source": "%%time\nspark.range(n).createTempView('sizes')", "outputs": []},
-            {"cell_type": "code", "source": "%%sql\nSELECT max(id) AS größe FROM sizes"},
+            {"cell_type": "code", "source": "%%sql\nSELECT max(id) AS `größe` FROM sizes"},
             {"cell_type": "code", "source": "%time n * 2"},
             {"cell_type": "code", "source": "n;"},
         ],
@@ -75,12 +75,17 @@ JUPYTER = json.dumps(
     indent=1,
     ensure_ascii=False,
 )
-SQL = (
-    "-- Sizes\nCREATE TEMP VIEW v AS SELECT ';' AS s;\n\nSELECT length(s) + 1 AS größe\nFROM v;\n-- The end\n"
-)
+SQL = """\
+-- Sizes
+CREATE TEMP VIEW v AS SELECT ';' AS s;
+
+SELECT length(s) + 1 AS `größe`
+FROM v;
+-- The end
+"""
 SQL_NOTEBOOK = """\
 -- Databricks notebook source
-SELECT 2 AS größe
+SELECT 2 AS `größe`
 
 -- COMMAND ----------
 

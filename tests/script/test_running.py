@@ -61,6 +61,7 @@ def test_each_action_in_a_function_is_a_step_with_its_own_line_and_output(simula
         ("spark.range(1).select('idd')", "UNRESOLVED_COLUMN.WITH_SUGGESTION", "AnalysisException", 1, 1),
         ("spark.range(1).first()[3]", None, "IndexError", 1, 1),
         ("spark.range(1).first()['x']", None, "PySparkValueError", 1, 1),
+        ("sc.range(3).collectAsMap()", None, "TypeError", 1, 1),
         ("import sys\nsys.exit(4)", None, "SystemExit", 2, 1),
         ("import os\nos._exit(4)", None, "SystemExit", 2, 1),
         ("from pyspark.sql import Sparksession", None, "ImportError", 1, 1),
@@ -206,6 +207,16 @@ def test_python_as_a_module_has_it(simulate):
         print(__doc__, pickle.loads(pickle.dumps(Café(1))), Café.__annotations__)
     ''')
     assert printed(run) == "The docstring. Café(size=1) {'size': 'Unknown'}\n"
+
+
+def test_shipped_function_can_mention_a_pyspark_module(simulate):
+    run = simulate("import pyspark.sql\nprint(sc.range(1).map(lambda n: pyspark.sql.Row(n=n)).collect())")
+    assert printed(run) == "[Row(n=0)]\n"
+
+
+def test_sleep_moves_the_clock(simulate):
+    step = simulate("import time\ntime.sleep(0.01)").steps[1]
+    assert step.end_ms - step.start_ms == 10
 
 
 def test_every_name_that_pyspark_offers_is_there(simulate):
