@@ -42,9 +42,10 @@ def start(
     if context.invoked_subcommand:
         return
     if sys.stdin.isatty() and sys.stdout.isatty():
-        import tui
+        from simulator.script.child import Request
+        from tui import Cachelab
 
-        tui.open_trace([], ["classic", "serverless"], {})
+        Cachelab(Request([], ["classic", "serverless"])).run()
     else:
         print(context.get_help())
 

@@ -58,9 +58,9 @@ def verify(
     if as_json:
         show(trace, as_json=True, verbose=False)
     if interactive:
-        from tui import show_trace
+        from tui import Cachelab
 
-        show_trace(trace)
+        Cachelab(trace).run()
     for aspect, difference in checking.differences(*trace.runs).items():
         print(f"{aspect:8} " + (f"differs at line {difference.line}" if difference else "agrees"))
         for row in difference.rows() if difference else ():

@@ -15,6 +15,7 @@ def tui(target: Target, overrides: Overrides, other: Other = None, mode: OneMode
     """Step through a run, forwards and backwards, as in the Spark UI."""
     from simulator.errors import UsageError
     from simulator.script.api import is_recorded, prepare
+    from simulator.script.child import Request, Simulation
     from simulator.script.targets import STDIN
 
     targets, modes = sides(target, other, mode)
@@ -25,12 +26,16 @@ def tui(target: Target, overrides: Overrides, other: Other = None, mode: OneMode
         prepare(targets, modes, overrides)
     require_terminal()
 
-    from tui import open_trace, show_trace
+    # The simulation runs in its own process while Textual is imported.
+    source = (
+        simulated(targets, modes, overrides)
+        if recorded
+        else Simulation(Request(targets, [*modes], overrides))
+    )
 
-    if recorded:
-        show_trace(simulated(targets, modes, overrides))
-    else:
-        open_trace(targets, list(modes), overrides)
+    from tui import Cachelab
+
+    Cachelab(source).run()
 
 
 def require_terminal() -> None:
