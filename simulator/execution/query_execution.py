@@ -12,7 +12,7 @@ from simulator.errors import NotSimulated
 from simulator.execution.describe import describe_query
 from simulator.execution.results import is_ordered, record_result
 from simulator.execution.session_values import value_now
-from simulator.plan.explain import formatted_text, tree_text
+from simulator.plan.explain import Plan, formatted_text, tree_text, verbose
 from simulator.plan.expressions import Attribute
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.optimizer.batches import Optimizer
@@ -115,20 +115,23 @@ class QueryExecution:
     def explain(self, mode: str = "simple") -> str:
         if mode == "codegen":
             raise NotSimulated('explain("codegen"), which prints generated Java')
-        physical = formatted_text if mode == "formatted" else tree_text
-        sections = {"Physical Plan": physical(self.executed_plan)}
-        if mode == "cost":
-            estimate = Estimator()
-            text = tree_text(
-                self.optimized, lambda n, _: f"{n}, {estimate(n)}" if isinstance(n, LogicalPlan) else str(n)
-            )
-            sections = {"Optimized Logical Plan": text, "Physical Plan": sections["Physical Plan"] + "\n"}
+        plan = self.executed_plan
+        if mode in ("simple", "formatted"):
+            return f"== Physical Plan ==\n{formatted_text(plan) if mode == 'formatted' else tree_text(plan) + '\n'}"
+        estimate = Estimator()
+
+        def with_cost(node: Plan, stage: int | None) -> str:
+            return verbose(node, stage) + (f", {estimate(node)}" if isinstance(node, LogicalPlan) else "")
+
+        sections = {
+            "Optimized Logical Plan": tree_text(self.optimized, with_cost if mode == "cost" else verbose),
+            "Physical Plan": tree_text(plan, verbose) + "\n" * (mode == "cost"),
+        }
         if mode == "extended":
             schema = ", ".join(f"{column.name}: {column.data_type.simpleString()}" for column in self.output)
+            analyzed = tree_text(self.analyzed)
             sections = {
-                "Parsed Logical Plan": tree_text(self.analyzed),
-                "Analyzed Logical Plan": f"{schema}\n{tree_text(self.analyzed)}",
-                "Optimized Logical Plan": tree_text(self.optimized),
+                "Parsed Logical Plan": analyzed,
+                "Analyzed Logical Plan": f"{schema}\n{analyzed}",
             } | sections
-        text = "\n".join(f"== {title} ==\n{body}" for title, body in sections.items())
-        return text + "\n" * (mode == "simple")
+        return "\n".join(f"== {title} ==\n{body}" for title, body in sections.items())
