@@ -271,7 +271,12 @@ def width_bucket(value: pl.Expr, start: pl.Expr, end: pl.Expr, count: pl.Expr, *
     """Which of `count` equal buckets the value is in, from 1. Outside them it is 0 or `count` + 1."""
 
     def bucket(x: float, first: float, last: float, buckets: int) -> int | None:
-        if buckets <= 0 or first == last or math.isnan(x) or not math.isfinite(first + last):
+        if (
+            not 0 < buckets < LONG.bounds[1]
+            or first == last
+            or math.isnan(x)
+            or not math.isfinite(first + last)
+        ):
             return None
         share = (x - first) / (last - first)
         return (

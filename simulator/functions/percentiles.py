@@ -106,6 +106,14 @@ def median(value: Expression, *, call: Call) -> Expression:
     return aggregate_of("percentile", call, value, Literal(0.5, t.DOUBLE))
 
 
+@spark_rewrite(
+    NUMERIC, _PERCENTAGES, kind="aggregate", named="percentile_cont({1}) WITHIN GROUP (ORDER BY {0})"
+)
+def percentile_cont(value: Expression, percentage: Expression, *, call: Call) -> Expression:
+    """`percentile`, as standard SQL writes it: `percentile_cont(0.5) WITHIN GROUP (ORDER BY value)`."""
+    return aggregate_of("percentile", call, value, percentage)
+
+
 class Sample(NamedTuple):
     value: float
     weight: int  # How many values it stands for.

@@ -16,7 +16,7 @@ from simulator.functions.registry import spark_function
 from simulator.functions.resolve import coerce_argument
 from simulator.functions.window_frames import Frames, SortedRows
 from simulator.plan.compound import AggregateExpression, WindowExpression
-from simulator.plan.expressions import FALSE, Call, Literal
+from simulator.plan.expressions import FALSE, TRUE, Call, Literal
 from simulator.plan.types import BOOLEAN, DOUBLE, INT, NULL, polars_type
 
 
@@ -182,7 +182,7 @@ def lead(
 
 def _nth_value_sql(call: Call) -> str:
     value, offset, ignore_nulls = call.args
-    return f"nth_value({value.sql}, {offset.sql}){' ignore nulls' * bool(fold(ignore_nulls).value)}"
+    return f"nth_value({value.sql}, {offset.sql}){' ignore nulls' * (ignore_nulls == TRUE)}"
 
 
 @spark_function(
