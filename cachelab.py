@@ -82,9 +82,9 @@ def main() -> None:
     # Imports make most of a short run's objects, and none of them is garbage.
     gc.set_threshold(200_000)
     status = call(sys.argv[1:])
-    with suppress(OSError, ValueError):  # The reader of a pipe has gone.
-        sys.stdout.flush()
-        sys.stderr.flush()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError, ValueError):  # The reader of a pipe has gone.
+            stream.flush()
     os._exit(status)  # Taking polars and the plans apart takes longer than a small script runs.
 
 

@@ -22,6 +22,7 @@ def show(trace: Trace, *, as_json: bool, verbose: bool) -> NoReturn:
             from visualize.report import print_report
 
             print_report(trace, verbose=verbose)
+        sys.stdout.flush()
     raise typer.Exit(outcome.exit_status(trace))
 
 
@@ -47,7 +48,7 @@ def complain(error: Exception) -> int:
     """Print what stopped the command, and give the exit status."""
     from visualize.text import plain
 
-    if isinstance(error, UsageError):
+    if isinstance(error, UsageError | OSError):  # Such as a full disk.
         message, status = str(error), outcome.WRONG_CALL
     else:
         if os.environ.get("CACHELAB_TRACEBACK") == "1":

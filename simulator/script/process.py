@@ -14,7 +14,7 @@ from contextlib import ExitStack, chdir, contextmanager
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from simulator.script.imports import whose
 
@@ -39,6 +39,24 @@ class Output(io.RawIOBase):
 
     def close(self) -> None:
         """It outlives any wrapper that the script puts around it."""
+
+
+class Input(io.RawIOBase):
+    """The bytes behind the script's `sys.stdin`. Every run of a command reads the same ones."""
+
+    seen: ClassVar = bytearray()
+    position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self.position == len(self.seen):
+            self.seen.extend(os.read(0, len(buffer)))
+        data = self.seen[self.position : self.position + len(buffer)]
+        buffer[: len(data)] = data
+        self.position += len(data)
+        return len(data)
 
 
 @contextmanager
@@ -68,6 +86,7 @@ def own_process(
     stdout = io.TextIOWrapper(Output(on_output), "utf-8", "replace", newline="\n", write_through=True)  # type: ignore[type-var]
     with ExitStack() as stack:
         for owner, name, value in (
+            (sys, "stdin", io.TextIOWrapper(io.BufferedReader(Input()), "utf-8")),
             (sys, "stdout", stdout),
             (sys, "stderr", sys.stderr),
             (sys, "argv", list(argv)),

@@ -26,14 +26,16 @@ def locate(target: str) -> Path:
     known = {scenario.name: scenario.path for scenario in scenarios()}
     if target in known:
         return known[target]
-    if os.path.isdir(path):
+    if os.path.isdir(target):
         raise UsageError(f"{target} is a folder. Name a script or a notebook in it.")
 
     from difflib import get_close_matches
 
     is_file = bool(path.suffix) or len(path.parts) > 1
     beside = [str(other) for other in path.parent.glob("*.*")] if os.path.isdir(path.parent) else []
-    close = get_close_matches(target, [*known, *beside], n=1) or [name for name in known if target in name]
+    close = get_close_matches(target, [*known, *beside], n=1) or [
+        name for name in known if target and target in name
+    ]
     advice = f" Did you mean {close[0]}?" if close else "" if is_file else " `cachelab list` names them."
     raise UsageError(f"There is no {'file' if is_file else 'scenario or file'} {target}.{advice}")
 

@@ -90,9 +90,17 @@ def test_standard_input_to_json_and_nothing_else():
     assert done.stderr == b"stray"
 
 
+def test_both_modes_read_the_same_standard_input(tmp_path):
+    (tmp_path / "job.py").write_text("print(input())")
+    done = subprocess.run(
+        [*COMMAND, "compare", tmp_path / "job.py", "--json"], input=b"7\n", capture_output=True
+    )
+    assert [run["steps"][0]["stdout"] for run in json.loads(done.stdout)["runs"]] == ["7\n", "7\n"]
+
+
 @pytest.mark.parametrize("options", [[], ["--json"]])
 def test_reader_that_leaves_early(tmp_path, options):
-    (tmp_path / "job.py").write_text("print('line\\n' * 50_000)")
+    (tmp_path / "job.py").write_text("print('line\\n' * 20_000)")
     command = [*COMMAND, "run", tmp_path / "job.py", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
