@@ -93,6 +93,6 @@ def schema_problems(output: Sequence[Attribute]) -> Iterator[str]:
 
 
 def _inner_types(data_type: types.DataType) -> Iterator[types.DataType]:
-    for part in data_type.parts():
+    for _, part, _ in data_type.parts():
         yield part
         yield from _inner_types(part)

@@ -46,13 +46,17 @@ class QueryExecution:
     def output(self) -> tuple[Attribute, ...]:
         return self.analyzed.output
 
+    @property
+    def _is_streaming(self) -> bool:
+        return any(kind.__name__ == "StreamingRelation" for kind in self.analyzed.kinds)
+
     @cached_property
     def with_cached_data(self) -> LogicalPlan:
         """The cache lookup. It happens once, so a cache that is made later is not seen."""
         limits = self.session.app.options.limits
         limits.check("plan_nodes", self.analyzed.size)
         limits.check("plan_depth", self.analyzed.depth)
-        if any(kind.__name__ == "StreamingRelation" for kind in self.analyzed.kinds):
+        if self._is_streaming:
             from simulator.streaming.relation import refuse_batch
 
             refuse_batch(self.analyzed)
@@ -115,6 +119,8 @@ class QueryExecution:
     def explain(self, mode: str = "simple") -> str:
         if mode == "codegen":
             raise NotSimulated('explain("codegen"), which prints generated Java')
+        if self._is_streaming:
+            raise NotSimulated("explain() of a stream")
         plan = self.executed_plan
         if mode in ("simple", "formatted"):
             return f"== Physical Plan ==\n{formatted_text(plan) if mode == 'formatted' else tree_text(plan) + '\n'}"

@@ -158,7 +158,7 @@ class Runner:
     def sleep(self, seconds: float) -> None:
         """A script sleeps to let a stream get on, so the simulated clock moves too."""
         really_sleep(seconds)
-        if threading.current_thread() is self.thread and not self.recorder._in_action:
+        if threading.current_thread() is self.thread and not self.recorder.in_action:
             self.app.clock.wait(seconds * 1000)
 
     def report_progress(self) -> None:

@@ -9,12 +9,17 @@ from pathlib import Path
 
 PER_SCRIPT = 25
 PRELUDE = """\
+import tempfile
+
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 people = [(i, None if i % 7 == 0 else i % 4, None if i % 5 == 0 else "abc"[i % 3] * (1 + i % 2)) for i in range(30)]
+folder = tempfile.mkdtemp() + "/people"
+spark.createDataFrame(people, "id long, k long, s string").write.parquet(folder)
 """
 SOURCES = [
+    'spark.read.schema("id long, k long, s string").parquet(folder)',
     'spark.range(0, {rows}, 1, {slices}).selectExpr("id", "id % {groups} AS k", "concat(\'s\', id % 3) AS s")',
     'spark.createDataFrame(people, "id long, k long, s string")',
     "spark.sql(\"SELECT * FROM VALUES (1L, 1L, 'a'), (2L, 1L, 'bb'), (3L, NULL, 's1'), (4L, 2L, NULL) AS t(id, k, s)\")",
@@ -34,7 +39,7 @@ class Pipeline:
         return self.random.choice(list(options))
 
     def source(self):
-        sizes = {"rows": self.pick([0, 12, 60, 300]), "slices": self.pick([1, 2, 3, 5])}
+        sizes = {"rows": self.pick([0, 12, 12, 60, 60, 300]), "slices": self.pick([1, 2, 3, 5])}
         return self.pick(SOURCES).format(groups=self.pick([2, 5, 11]), **sizes)
 
     def number(self):
@@ -164,7 +169,14 @@ def script(seed):
             f'spark.conf.set("spark.sql.shuffle.partitions", {pipeline.pick([2, 4, 7])})',
             f"df = {Pipeline(number).text()}",
             "df.explain()",
-            pipeline.pick(["print(df.count())", "print(len(df.take(3)))", "df.orderBy(df.columns).show(4)"]),
+            pipeline.pick(
+                [
+                    "print(df.count())",
+                    "print(len(df.take(3)))",
+                    "df.orderBy(df.columns).show(4)",
+                    "print(df.limit(6).count())",
+                ]
+            ),
             "print(sorted(map(str, df.collect()))[:9])",
         ]
     return "\n".join(lines) + "\n"

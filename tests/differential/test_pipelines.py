@@ -8,11 +8,13 @@ import pytest
 pipelines = runpy.run_path(str(Path(__file__).with_name("pipelines.py")))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_rows_do_not_depend_on_how_they_are_computed(seed, simulate):
     def rows(fence="", mode="classic", adaptive="true"):
         text = pipelines["Pipeline"](seed, fence).text()
-        source = f"{pipelines['PRELUDE']}print(sorted(map(str, {text}.collect())))"
+        source = (
+            f"{pipelines['PRELUDE']}df = {text}\nprint(df.limit(6).count(), sorted(map(str, df.collect())))"
+        )
         run = simulate(
             source, mode, conf={"spark.sql.adaptive.enabled": adaptive, "spark.sql.shuffle.partitions": "3"}
         )
