@@ -7,10 +7,10 @@ from typing import Any
 from simulator.api.column import Column
 from simulator.api.dataframe import DataFrame
 from simulator.api.session import SparkSession
-from simulator.catalog.catalog import quoted
 from simulator.errors import PySparkValueError
 from simulator.plan.analyzer.names import DatasetColumn
 from simulator.plan.unresolved import AnalysisBarrier, UnresolvedAttribute
+from simulator.sql.names import quoted
 from simulator.sql.runner import run_sql
 
 

@@ -4,11 +4,13 @@ import io
 import pickle
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 from simulator.api.column import expect
 from simulator.api.dataframe import DataFrame
 from simulator.api.readwriter import FrameWriter, Reader, refused
+from simulator.api.session import SparkSession
 from simulator.api.streaming_query import StreamingQuery
 from simulator.catalog.catalog import WAREHOUSE
 from simulator.catalog.formats import format_class
@@ -31,6 +33,8 @@ from simulator.plan.analyzer import resolve_expression
 from simulator.plan.analyzer.names import name_expression
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.relations import LogicalRDD, output_of
+from simulator.plan.statistics import Estimator
+from simulator.plan.tree import Boxed
 from simulator.plan.types import StructType, TimestampType
 from simulator.plan.unresolved import AnalysisBarrier, Deferred
 from simulator.sql.names import parse_multipart
@@ -184,7 +188,11 @@ class DataStreamWriter(FrameWriter):
         )
         match source := self._format or session.compute.default_format:
             case "foreachbatch":
-                return self._start(plan, self._call_function, self._checkpoint(required=False))
+                return self._start(
+                    plan,
+                    partial(self._call_function, self._batch_session()),
+                    self._checkpoint(required=False),
+                )
             case "memory" if not self._name:
                 raise AnalysisException(
                     "_LEGACY_ERROR_TEMP_1194", "The memory sink names its view by queryName."
@@ -280,11 +288,26 @@ class DataStreamWriter(FrameWriter):
 
         return add_batch
 
-    def _call_function(self, number: int, batch: LogicalPlan) -> None:
+    def _batch_session(self) -> SparkSession:
+        """A stream has its own copy of the session: the script's `spark` cannot see a batch's views."""
+        outer = self._session
+        if outer.compute.remote:
+            return self._df.sparkSession
+        inner = outer.new_session()
+        inner.conf, inner.udfs = outer.conf.overlaid({}), dict(outer.udfs)
+        inner.catalog.namespace, inner.catalog.temporary = (
+            outer.catalog.namespace,
+            dict(outer.catalog.temporary),
+        )
+        return SparkSession(inner)
+
+    def _call_function(self, spark: SparkSession, number: int, batch: LogicalPlan) -> None:
         """The batch is an RDD that is not yet computed, so each action on it reads the source."""
         assert self._function
-        rows = LogicalRDD(output_of(batch.schema), QueryExecution(self._session, batch).to_rdd())
-        frame = self._df.sparkSession._frame(rows, "foreachBatch")
+        execution = QueryExecution(self._session, batch)
+        size, origin = Estimator()(execution.optimized).size, Boxed(execution.executed_plan)
+        rows = LogicalRDD(output_of(batch.schema), execution.to_rdd(), size_in_bytes=size, origin=origin)
+        frame = spark._frame(rows, "foreachBatch")
         try:
             self._function(frame, number)
         except PySparkException, Py4JJavaError:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from simulator.catalog.catalog import Table, quoted
+from simulator.catalog.catalog import Table
 from simulator.errors import AnalysisException, NotSimulated
 from simulator.functions.casts import cast
 from simulator.plan.expressions import Alias, Attribute, Expression, Literal, NamedExpression
@@ -25,6 +25,7 @@ from simulator.plan.types import (
     StructField,
     StructType,
 )
+from simulator.sql.names import quoted
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session

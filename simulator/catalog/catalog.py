@@ -1,4 +1,7 @@
-"""The schemas, tables and views that all sessions and clusters share. Spark: ExternalCatalog."""
+"""The schemas, tables and views that all sessions and clusters share. Spark: ExternalCatalog.
+
+A name here is catalog, schema and table, in lower case. That of a temporary object has one part.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -11,11 +14,11 @@ from simulator.errors import AnalysisException
 from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.types import StructType
+from simulator.sql.names import Name, quoted
 
 if TYPE_CHECKING:
     from simulator.execution.application import Application
 
-type Name = tuple[str, ...]  # Catalog, schema and table, in lower case. A temporary object has one part.
 type TableKind = Literal["table", "temporary table", "materialized view", "streaming table"]
 
 WAREHOUSE = "/warehouse"  # In the overlay.
@@ -24,10 +27,6 @@ SCHEMAS = [
     "samples.wanderbricks",
 ]  # fmt: skip
 SAMPLES = ["main.sales.orders", "main.sales.customers", "samples.wanderbricks.bookings"]
-
-
-def quoted(name: Sequence[str]) -> str:
-    return ".".join(f"`{part}`" for part in name)
 
 
 class Table:

@@ -51,6 +51,8 @@ def has_wildcards(path: str) -> bool:
 
 def matching_paths(store: FileStore, path: str, *, required: bool = True) -> list[str]:
     """The locations that a path names. It may have Hadoop's wildcards: `*`, `?`, `[a-c]` and `{a,b}`."""
+    if not path:
+        raise IllegalArgumentException(None, "A path cannot be empty.")
     # The working directory's own name is no pattern.
     here = resolve(".")
     found = sorted({match for choice in _choices(path) for match in _glob(store, resolve(choice), here)})

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from simulator.catalog.catalog import Name, Table
+from simulator.catalog.catalog import Table
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import format_class
 from simulator.catalog.listing import list_files
@@ -23,6 +23,7 @@ from simulator.errors import NotSimulated
 from simulator.plan.physical.files import plan_file_scan
 from simulator.plan.rows import keys
 from simulator.plan.types import StructField, StructType
+from simulator.sql.names import Name
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session

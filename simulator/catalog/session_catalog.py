@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from simulator.catalog.catalog import WAREHOUSE, Name, StoredView, Table, quoted
+from simulator.catalog.catalog import WAREHOUSE, StoredView, Table
 from simulator.catalog.formats import FORMATS
 from simulator.catalog.reading import as_plan, relation_of_paths, relation_of_table
 from simulator.catalog.relation import FileRelation
@@ -12,6 +12,7 @@ from simulator.errors import AnalysisException, TempTableAlreadyExistsException
 from simulator.plan.expressions import Alias, Cast, Expression
 from simulator.plan.logical import Filter, LogicalPlan, Project, SubqueryAlias, View
 from simulator.plan.unresolved import AnalysisBarrier
+from simulator.sql.names import Name, quoted
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session

@@ -101,7 +101,7 @@ class FileStore:
             return FileStatus(location, 0, 0, is_dir=True)
         try:
             found = os.stat(self._on_disk(location))
-        except FileNotFoundError, NotADirectoryError:
+        except OSError, ValueError:  # As Hadoop does, whatever the reason that it cannot be seen.
             return None
         is_dir = stat.S_ISDIR(found.st_mode)
         return FileStatus(location, 0 if is_dir else found.st_size, found.st_mtime_ns, is_dir)

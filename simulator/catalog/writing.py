@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from simulator.catalog import assignment, delta_writing
-from simulator.catalog.catalog import WAREHOUSE, Name, Table, quoted
+from simulator.catalog.catalog import WAREHOUSE, Table
 from simulator.catalog.formats import format_class
 from simulator.catalog.listing import partition_folder
 from simulator.catalog.reading import check_distinct_names, relation_of_paths
@@ -20,6 +20,7 @@ from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.relations import LogicalRelation
 from simulator.plan.types import StringType, StructType
+from simulator.sql.names import Name, quoted
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from simulator.catalog.catalog import Table, quoted
+from simulator.catalog.catalog import Table
 from simulator.catalog.delta import Commit, DataFile, DeltaLog
 from simulator.catalog.formats import format_class
 from simulator.catalog.formats.base import flag
@@ -23,6 +23,7 @@ from simulator.plan.expressions import Attribute, Expression
 from simulator.plan.logical import LogicalPlan, Relation, UnaryNode
 from simulator.plan.relations import LogicalRelation, output_of
 from simulator.plan.types import StructType
+from simulator.sql.names import quoted
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session

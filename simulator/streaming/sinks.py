@@ -51,7 +51,7 @@ def memory_sink(session: Session, plan: LogicalPlan, view: str) -> Sink:
 
     def so_far() -> LogicalPlan:
         return AnalysisBarrier(
-            LocalRelation(output_of(plan.schema), LocalRows(pl.concat(frames).drop(PARTITION)))
+            LocalRelation(output_of(plan.schema), LocalRows(pl.concat(frames).drop(PARTITION)), fixed=False)
         )
 
     session.catalog.create_temp_view(view, Deferred("memory", so_far), replace=True)

@@ -106,3 +106,14 @@ def test_metadata_names_each_rows_file_in_any_encoding(simulate, tmp_path, mode)
         print(rows.filter("_metadata.file_size = 9").select("*", "_metadata.file_name").collect())
     """
     assert output(simulate(script, mode)) == "[Row(café='thé', file_name='é.csv')]\n"
+
+
+def test_json_from_an_rdd(spark):
+    texts = spark.sparkContext.parallelize(['{"id": 1}', "oops", '[{"id": 2}, {"id": 3}]'])
+    assert spark.read.json(texts).collect() == [(None, 1), ("oops", None), (None, 2), (None, 3)]
+    assert spark.read.json(texts, "id int", mode="DROPMALFORMED").count() == 3
+
+
+def test_any_column_name_survives_parquet(spark):
+    spark.sql("SELECT 1 `^a.*$`, 2 `*`, 3 piece").write.parquet("/odd")
+    assert spark.read.parquet("/odd").collect() == [(1, 2, 3)]

@@ -55,7 +55,11 @@ class LineFormat(FileFormat):
 
     def text_of(self, store: FileStore, piece: Piece) -> str:
         """A piece skips the line that began before it, and finishes the one that it ends in."""
-        path, data = piece.file.path, store.read(piece.file.path)
+        path = piece.file.path
+        try:
+            data = store.read(path)
+        except OSError as error:
+            raise read_failure(path, "NO_HINT", f"{error.strerror}.") from None
         if path.endswith((".snappy", ".lz4", ".zst")):
             raise NotSimulated(f"the compression of {path}")
         for suffix, module in _CODECS.values():

@@ -125,9 +125,9 @@ class Parquet(FileFormat):
                             f"`{field.name}` is {found.dataType.sql} there, and not {field.dataType.sql}."
                         )
                         raise read_failure(path, "PARQUET_COLUMN_DATA_TYPE_MISMATCH", problem)
-                    column, dtype = (
-                        (pl.col(found.name), dtypes[found.name]) if found else (pl.lit(None), pl.Null())
-                    )
+                    # By position: polars would take a name such as `*` for a pattern.
+                    column = pl.nth(dtypes.names().index(found.name)) if found else pl.lit(None)
+                    dtype = dtypes[found.name] if found else pl.Null()
                     columns.append(conform(column, dtype, field.dataType).alias(f"_{len(columns)}"))
                 if not piece.is_whole:
                     scan = scan.slice(*_rows_of(piece, scan.select(pl.len()).collect().item()))

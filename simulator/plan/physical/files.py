@@ -21,7 +21,16 @@ from simulator.functions.casts import cast
 from simulator.functions.evaluate import matching
 from simulator.functions.values import from_python
 from simulator.plan.compound import PythonUDF
-from simulator.plan.expressions import Attribute, Call, Expression, Literal, Settings, conjoin, references_of
+from simulator.plan.expressions import (
+    Attribute,
+    Call,
+    Expression,
+    Literal,
+    Settings,
+    conjoin,
+    implied,
+    references_of,
+)
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.relations import LogicalRelation
 from simulator.plan.rows import PARTITION, no_rows
@@ -58,16 +67,6 @@ def plan_file_scan(
         (*in_files, *in_folders), source, partition_filters, data_filters, session.conf.settings
     )
     return scan, remaining
-
-
-def implied(condition: Expression, columns: frozenset[int]) -> Expression | None:
-    """What a condition says of these columns alone: (a = 1 AND x > 0) OR a = 2 implies a = 1 OR a = 2."""
-    if condition.references <= columns:
-        return condition
-    if isinstance(condition, Call) and condition.name in ("and", "or"):
-        parts = [implied(part, columns) for part in condition.args]
-        return conjoin(filter(None, parts), condition.name) if condition.name == "and" or all(parts) else None
-    return None
 
 
 class FileSourceScanExec(SparkPlan, frozen=True):
