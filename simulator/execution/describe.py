@@ -7,7 +7,7 @@ from simulator.execution.lineage import frame_uses
 from simulator.plan.explain import tree_text
 from simulator.plan.logical import Relation
 from simulator.plan.physical.base import SparkPlan
-from simulator.plan.physical.scans import InMemoryTableScanExec
+from simulator.plan.physical.scans import InMemoryTableScanExec, RDDScanExec
 from simulator.plan.relations import LogicalRelation
 from simulator.trace.events import BlockMissed, Event
 from simulator.trace.model import Job, PlanNode, Query
@@ -52,6 +52,8 @@ def describe_query(
                     store = session.app.stored_tables.id_of(leaf.relation)
         if isinstance(operator, InMemoryTableScanExec):
             below = [operator.relation.cache.plan]
+        if isinstance(operator, RDDScanExec) and operator.relation.origin:
+            below = [operator.relation.origin.value]
         detail = str(operator).removeprefix(operator.name).strip()[:MAX_DETAIL]
         stage = stages.get(operator.id) if ran else None
         return PlanNode(

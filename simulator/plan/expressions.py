@@ -339,6 +339,16 @@ def conjoin(conditions: Iterable[Expression], operator: str = "and") -> Expressi
     return reduce(lambda left, right: predicate(operator, left, right), parts) if parts else None
 
 
+def implied(condition: Expression, columns: frozenset[int]) -> Expression | None:
+    """What a condition says of these columns alone: (a = 1 AND x > 0) OR a = 2 implies a = 1 OR a = 2."""
+    if condition.references <= columns:
+        return condition
+    if isinstance(condition, Call) and condition.name in ("and", "or"):
+        parts = [implied(part, columns) for part in condition.args]
+        return conjoin(filter(None, parts), condition.name) if condition.name == "and" or all(parts) else None
+    return None
+
+
 def references_of(expressions: Iterable[Expression]) -> frozenset[int]:
     return frozenset().union(*[expression.references for expression in expressions])
 

@@ -52,6 +52,7 @@ class LocalRelation(Relation, frozen=True):
     """SQL VALUES, a pandas frame or a command's answer. The optimizer can work on these rows itself."""
 
     rows: LocalRows
+    fixed: bool = True  # A stream's memory sink can grow, so the optimizer leaves its rows alone.
 
     def arguments(self) -> Sequence[object]:
         return [None if self.rows.frame.height else "<empty>", self.output]
@@ -72,6 +73,7 @@ class LogicalRDD(Relation, frozen=True):
     ordering: tuple[SortOrder, ...] = ()
     size_in_bytes: int | None = None
     constraints: tuple[Expression, ...] = ()  # What was known of a checkpoint's rows.
+    origin: Boxed[SparkPlan] | None = None  # The plan of a stream's batch, which the UI shows under the scan.
 
     def new_instance(self) -> LogicalRDD:
         output = tuple(column.new_instance() for column in self.output)

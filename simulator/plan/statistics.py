@@ -1,6 +1,6 @@
 """What the planner can guess about a plan's rows before it runs. Spark: SizeInBytesOnlyStatsPlanVisitor.
 
-The guesses are crude on purpose, as Spark's are: a filter changes nothing, and a join multiplies.
+The guesses are crude on purpose, as Spark's are: a filter changes nothing, and most joins multiply.
 """
 
 import math
@@ -10,7 +10,9 @@ from msgspec import Struct
 
 from simulator.plan import logical as op
 from simulator.plan import relations as leaf
+from simulator.plan.distinct_keys import is_unique_on
 from simulator.plan.expressions import Attribute
+from simulator.plan.join_keys import join_keys
 from simulator.plan.logical import LogicalPlan
 
 UNKNOWN_SIZE = 2**63 - 1  # So that it is never broadcast.
@@ -85,6 +87,11 @@ class Estimator:
                 return Statistics(sum(self(child).size for child in inputs))
             case op.Sort() | op.Wrapper() | op.Join(how="LeftSemi" | "LeftAnti") | op.Except():
                 return first
+            case op.Join(left, right, how) if how != "ExistenceJoin" and (keys := join_keys(plan)).left:
+                if is_unique_on(left, keys.left) or is_unique_on(
+                    right, keys.right
+                ):  # Then no row is multiplied.
+                    return Statistics(first.size + self(right).size)
             case op.Repartition() | op.RepartitionByExpression() | op.RebalancePartitions():
                 return first
             case op.Project() | op.Filter() | op.Aggregate() | op.Window() | op.Expand():
@@ -106,7 +113,7 @@ def _max_rows(plan: LogicalPlan) -> float:
     match plan:
         case leaf.Range():
             return plan.count
-        case leaf.LocalRelation(rows=rows):
+        case leaf.LocalRelation(rows=rows, fixed=True):
             return rows.frame.height
         case leaf.OneRowRelation() | op.Aggregate(grouping=()):
             return 1
@@ -127,7 +134,7 @@ def _max_rows(plan: LogicalPlan) -> float:
                 return math.inf
             unmatched = sides[0] * (how in ("LeftOuter", "LeftSingle", "FullOuter"))
             return max(math.prod(sides), unmatched + sides[1] * (how in ("RightOuter", "FullOuter")))
-        case op.Sample(with_replacement=True) | op.Generate() | op.MapInPandas():
+        case op.Sample(with_replacement=True) | op.Generate() | op.MapInPandas() | op.LocalLimit():
             return math.inf
         case op.Expand(projections, _, child):
             return len(projections) * max_rows(child)

@@ -4,12 +4,12 @@ from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, PythonUDF, Subquery
 from simulator.plan.expressions import (
     Attribute,
-    Call,
     Expression,
     aliases_in,
     by_position,
     conjoin,
     distinct,
+    implied,
     predicate,
     split,
 )
@@ -141,18 +141,11 @@ def _out_of_join_condition(join: Join) -> LogicalPlan:
 def push_extra_predicate_through_join(join: Join) -> LogicalPlan:
     """From (a > 1 AND x = 1) OR (a < 0 AND x = 2), the side that has `a` learns a > 1 OR a < 0."""
 
-    def implied(condition: Expression, side: LogicalPlan) -> Expression | None:
-        match condition:
-            case Call("and" | "or" as name, args):
-                parts = [implied(arg, side) for arg in args]
-                return conjoin(filter(None, parts), name) if name == "and" or all(parts) else None
-        return condition if condition.references <= side.output_ids else None
-
     parts = split(join.condition) if join.condition else []
     usable = [
         part for part in parts if part.deterministic and part.references and not part.contains(Subquery)
     ]
     return join.with_children([
-        filtered(filter(None, (implied(part, side) for part in usable if allowed)), side)
+        filtered(filter(None, (implied(part, side.output_ids) for part in usable if allowed)), side)
         for side, allowed in zip(join.children, _condition_sides(join), strict=True)
     ])  # fmt: skip

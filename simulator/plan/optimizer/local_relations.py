@@ -11,7 +11,7 @@ from simulator.plan.expressions import FALSE
 from simulator.plan.logical import Filter, GlobalLimit, Join, LogicalPlan, Project, Union
 from simulator.plan.optimizer.build import named_like, null_of
 from simulator.plan.optimizer.rule import rule
-from simulator.plan.relations import LocalRelation, LocalRows, no_rows_of
+from simulator.plan.relations import LocalRelation, LocalRows, LogicalQueryStage, no_rows_of
 from simulator.plan.rows import PARTITION, bind, positional
 
 
@@ -23,7 +23,7 @@ def convert_to_local_relation(plan: Project | Filter | GlobalLimit) -> LogicalPl
         if isinstance(plan.child, op.LocalLimit) and type(plan) is GlobalLimit
         else plan.child
     )
-    if not isinstance(source, LocalRelation) or any(
+    if not (isinstance(source, LocalRelation) and source.fixed) or any(
         e.contains(PythonUDF, Subquery) for e in plan.expressions
     ):
         return plan
@@ -42,14 +42,14 @@ def convert_to_local_relation(plan: Project | Filter | GlobalLimit) -> LogicalPl
 
 
 def _local_row_count(plan: LogicalPlan) -> int | None:
-    return plan.rows.frame.height if isinstance(plan, LocalRelation) else None
+    return plan.rows.frame.height if isinstance(plan, LocalRelation) and plan.fixed else None
 
 
 _EMPTY_IN_EMPTY_OUT = (Project, Filter, op.Sample, op.Sort, GlobalLimit, op.LocalLimit, op.Offset, op.Repartition,
                        op.RepartitionByExpression, op.RebalancePartitions, op.Generate, op.Expand, op.Window)  # fmt: skip
 
 
-@rule(order="up")
+@rule(LocalRelation, LogicalQueryStage, Join, order="whole")
 def propagate_empty_relation(
     plan: LogicalPlan,
     row_count: Callable[[LogicalPlan], int | None] = _local_row_count,
@@ -57,7 +57,29 @@ def propagate_empty_relation(
     can_stand_alone: Callable[[LogicalPlan], bool] = lambda _: True,
 ) -> LogicalPlan:
     """AQE runs this rule too, with the row counts of finished stages."""
-    counts = [row_count(child) for child in plan.children]
+    top = plan
+    while isinstance(top, Project | Filter):
+        top = top.child
+    source = top.replaced.value if isinstance(top, LogicalQueryStage) else top
+    # The partitions that a final repartition() asks for are made, even if they are empty.
+    kept = top if isinstance(source, op.Repartition | op.RepartitionByExpression) else None
+
+    def visit(node: LogicalPlan) -> LogicalPlan:
+        if isinstance(node, LogicalQueryStage):
+            return empty(node) if node is not kept and row_count(node) == 0 else node
+        result = node.map_children(visit)
+        counts = [None if node is kept or child is kept else row_count(child) for child in result.children]
+        return _propagated(result, counts, empty, can_stand_alone)
+
+    return visit(plan)
+
+
+def _propagated(
+    plan: LogicalPlan,
+    counts: list[int | None],
+    empty: Callable[[LogicalPlan], LogicalPlan],
+    can_stand_alone: Callable[[LogicalPlan], bool],
+) -> LogicalPlan:
     if isinstance(plan, Join):
         shortcut = _join_without_matches(plan, counts, empty)
         return shortcut if all(map(can_stand_alone, (shortcut, *shortcut.children))) else plan
