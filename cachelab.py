@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from commands.quick import QuickCommand, QuickGroup
+
 # Name -> "module:function" (or a Typer of subcommands), in the order that the help lists them.
 COMMANDS = {
     "list": "scenarios:list_scenarios",
@@ -53,13 +55,19 @@ def start(
 def build(wanted: str) -> typer.Typer:
     """Only the command that was called is loaded. Plain help saves importing rich."""
     app = typer.Typer(
-        add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
+        cls=QuickGroup,
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(start)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
         module, _, attribute = COMMANDS[name].partition(":")
         command = getattr(importlib.import_module(f"commands.{module}"), attribute)
-        app.add_typer(command, name=name) if isinstance(command, typer.Typer) else app.command(name)(command)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, cls=QuickCommand)(command)
     return app
 
 

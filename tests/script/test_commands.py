@@ -74,13 +74,13 @@ def test_secret_in_an_option_stays_out_of_the_trace(cli):
     assert "hush" not in out
 
 
-@pytest.mark.parametrize("arguments", [[], ["--help"], ["list"], ["--version"]])
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["list"], ["--version"], ["run", "--help"]])
 def test_quick_commands_import_no_engine_and_no_view(arguments):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments], capture_output=True, text=True
     )
     assert (done.returncode, "cachelab" in done.stdout) == (0, True)
-    assert not {"polars", "rich", "textual"} & set(done.stderr.split())
+    assert not {"polars", "pydantic", "rich", "textual"} & set(done.stderr.split())
 
 
 def test_standard_input_to_json_and_nothing_else():
