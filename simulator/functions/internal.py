@@ -3,6 +3,8 @@
 import polars as pl
 
 from simulator.functions.registry import spark_function
+from simulator.functions.scope import Scope
+from simulator.plan.types import polars_type
 
 
 @spark_function()
@@ -21,3 +23,17 @@ def knownfloatingpointnormalized(key: pl.Expr) -> pl.Expr:
 def replicaterows(times: pl.Expr, *columns: pl.Expr) -> pl.Expr:
     """Repeats a row, for EXCEPT ALL and INTERSECT ALL."""
     return pl.struct(columns).repeat_by(times)
+
+
+@spark_function(shown="UnscaledValue({args})")
+def unscaledvalue(decimal: pl.Expr) -> pl.Expr:
+    """12.34 as 1234."""
+    return decimal.to_physical()
+
+
+@spark_function(shown=lambda call: f"MakeDecimal({call.args[0]},{call.data_type.sql[8:-1]})")
+def makedecimal(digits: pl.Expr, *, scope: Scope) -> pl.Expr:
+    """The reverse, at the scale of the result's type."""
+    dtype = polars_type(scope.expression.data_type)
+    assert isinstance(dtype, pl.Decimal)
+    return digits.cast(pl.Decimal(38, dtype.scale)) / pl.lit(10**dtype.scale)

@@ -16,6 +16,10 @@ def _plain(node: Plan, stage: int | None) -> str:
     return f"*({stage}) {node}" if stage else str(node)
 
 
+def verbose(node: Plan, stage: int | None) -> str:
+    return f"*({stage}) " * bool(stage) + node.verbose_text()
+
+
 def _below(node: Plan) -> Sequence[Plan]:
     if isinstance(node, EmptyRelationExec):
         return [node.dropped]

@@ -96,5 +96,9 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
         """Plans that are printed under this node but are not its input, such as the plan of a cache."""
         return ()
 
+    def verbose_text(self) -> str:
+        """Its line in explain("extended") and explain("cost")."""
+        return str(self)
+
     def __str__(self) -> str:
         return f"{self.name} {self.argument_text()}".rstrip()

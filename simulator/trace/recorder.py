@@ -16,7 +16,7 @@ class Recorder:
         self.run = run
         self.step = Step(statement=0)
         self.query: Query | None = None  # The query that new jobs belong to.
-        self._in_action = False
+        self.in_action = False
         # Set by the script runner:
         self.line: Callable[[], int] = lambda: 0  # The line of the script that is running.
         self.on_action: Callable[[], None] = lambda: None  # Called before each step's action.
@@ -35,7 +35,7 @@ class Recorder:
     @contextmanager
     def action(self, name: str, frame: int | None = None) -> Iterator[None]:
         """Each action is a step of its own. One that another action calls, as `first` calls `take`, is not."""
-        if self._in_action:
+        if self.in_action:
             yield
             return
         if self.step.action:
@@ -43,11 +43,11 @@ class Recorder:
             self.open_step(self.step.statement, self.step.last_line)
         self.step.action, self.step.frame, self.step.line = name, frame, self.line()
         self.on_action()
-        self._in_action = True
+        self.in_action = True
         try:
             yield
         finally:
-            self._in_action = False
+            self.in_action = False
 
     def call_site(self) -> str:
         return f"{self.step.action or 'job'} at {self.run.script}:{self.step.line}"
@@ -59,7 +59,7 @@ class Recorder:
             self.query.job_ids.append(job.id)
 
     def emit(self, event: Event) -> None:
-        line = self.step.line if self._in_action else self.line()
+        line = self.step.line if self.in_action else self.line()
         self.step.events.append(replace(event, line=line, at_ms=event.at_ms or self.now_ms()))
 
     def notice(self, notice: Notice) -> None:

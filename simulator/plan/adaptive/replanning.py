@@ -1,6 +1,5 @@
 """What a logical plan learns from the stages that have run. Spark: AQEOptimizer."""
 
-from simulator.plan import logical as op
 from simulator.plan.adaptive.stages import BroadcastQueryStageExec, QueryStageExec, ShuffleQueryStageExec
 from simulator.plan.join_keys import BUILDS_LEFT, BUILDS_RIGHT, join_keys
 from simulator.plan.logical import Join, LogicalPlan
@@ -83,25 +82,10 @@ def reoptimize(plan: LogicalPlan) -> LogicalPlan:
             isinstance(part, LogicalQueryStage) and isinstance(part.physical, BroadcastQueryStageExec)
         )
 
-    def row_count(part: LogicalPlan) -> int | None:
-        # The partitions that a final repartition() asked for are kept, even if they are empty.
-        asked = isinstance(part, LogicalQueryStage) and part is _under_projections(plan)
-        return (
-            None
-            if asked and isinstance(part.replaced.value, op.Repartition | op.RepartitionByExpression)
-            else _row_count(part)
-        )  # type: ignore[attr-defined]
-
     empties = propagate_empty_relation.given(
-        row_count=row_count,
+        row_count=_row_count,
         empty=lambda part: EmptyRelation(part.output, Boxed(part)),
         can_stand_alone=can_stand_alone,
     )
-    if row_count(plan) == 0 and isinstance(plan, LogicalQueryStage):
-        return EmptyRelation(plan.output, Boxed(plan))
     rules = [empties, dynamic_join_selection, eliminate_limits, optimize_one_row_plan]
     return run_batches([Batch("Adaptive", rules, once=True)], plan)
-
-
-def _under_projections(plan: LogicalPlan) -> LogicalPlan:
-    return _under_projections(plan.child) if isinstance(plan, op.Project | op.Filter) else plan

@@ -2,21 +2,22 @@
 
 from collections.abc import Hashable, Sequence
 
-from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression
+from simulator.plan.distinct_keys import is_unique_on
 from simulator.plan.expressions import (
     Alias,
+    Call,
+    Cast,
     Expression,
     Literal,
     NamedExpression,
     aliases_in,
     distinct,
 )
-from simulator.plan.join_keys import join_keys
 from simulator.plan.logical import Aggregate, LogicalPlan, Project
-from simulator.plan.optimizer.build import inlined
+from simulator.plan.optimizer.build import aggregate_call, call, inlined
 from simulator.plan.optimizer.rule import rule
-from simulator.plan.types import IntegerType
+from simulator.plan.types import DecimalType, DoubleType, IntegerType, LongType
 
 _DUPLICATE_BLIND = ("min", "max", "first", "last", "collect_set", "bit_and", "bit_or", "bool_and", "bool_or")
 
@@ -27,40 +28,15 @@ def aggregates_in(columns: Sequence[Expression]) -> list[AggregateExpression]:
 
 def only_groups(plan: Aggregate) -> bool:
     """Whether it is just a DISTINCT."""
-    return bool(plan.grouping) and not aggregates_in(plan.columns)
+    keys = {key.canonical for key in plan.grouping}
+    return bool(keys) and all(
+        (not column.references and not column.contains(AggregateExpression)) or column.canonical in keys
+        for column in plan.columns
+    )
 
 
 def ignores_duplicates(plan: Aggregate) -> bool:
     return all(a.is_distinct or a.call.name in _DUPLICATE_BLIND for a in aggregates_in(plan.columns))
-
-
-def is_unique_on(plan: LogicalPlan, keys: Sequence[Expression]) -> bool:
-    """Whether no two rows can agree on all these keys. Spark: DistinctKeyVisitor."""
-    match plan:
-        case Aggregate(grouping, columns):
-            known = {key.substitute(aliases_in(columns)).canonical for key in keys}
-            return all(key.canonical in known for key in grouping)
-        case Project(columns, child):
-            return Aggregate in child.kinds and is_unique_on(
-                child, [k.substitute(aliases_in(columns)) for k in keys]
-            )
-        case op.Join(left, how="LeftSemi" | "LeftAnti" | "ExistenceJoin"):
-            return is_unique_on(left, keys)
-        case op.Join(left, right, how) if (equal := join_keys(plan)).left:
-            return (
-                how in ("Inner", "LeftOuter")
-                and is_unique_on(right, equal.right)
-                and is_unique_on(left, keys)
-            ) or (
-                how in ("Inner", "RightOuter")
-                and is_unique_on(left, equal.left)
-                and is_unique_on(right, keys)
-            )
-        case op.Filter() | op.Sort() | op.Window() | op.LocalLimit() | op.GlobalLimit() | op.Offset():
-            return is_unique_on(plan.child, keys)
-        case op.Repartition() | op.RepartitionByExpression() | op.Sample(with_replacement=False):
-            return is_unique_on(plan.child, keys)
-    return False
 
 
 @rule(Aggregate)
@@ -102,8 +78,8 @@ def eliminate_distinct(plan: Aggregate) -> LogicalPlan:
 
     def plain(expression: Expression) -> Expression:
         match expression:
-            case AggregateExpression(call, is_distinct=True):
-                if call.name in _DUPLICATE_BLIND or is_unique_on(plan.child, call.args):
+            case AggregateExpression(function, is_distinct=True):
+                if function.name in _DUPLICATE_BLIND or is_unique_on(plan.child, function.args):
                     return expression.copy(is_distinct=False)
         return expression
 
@@ -119,6 +95,29 @@ def remove_redundant_aggregates(plan: Aggregate) -> LogicalPlan:
             values = aliases_in(keys)
             grouping = tuple(key.substitute(values) for key in plan.grouping)
             return Aggregate(grouping, inlined(plan.columns, values), below.child)
-    if only_groups(plan) and is_unique_on(below, plan.grouping):
+    if plan.grouping and not aggregates_in(plan.columns) and is_unique_on(below, plan.grouping):
         return Project(plan.columns, below)
     return plan
+
+
+@rule(Aggregate)
+def decimal_aggregates(plan: Aggregate) -> LogicalPlan:
+    """Small decimals are summed as longs, and averaged as doubles."""
+
+    def unscaled(expression: Expression) -> Expression:
+        match expression:
+            case AggregateExpression(Call("sum" | "avg" as name, (value,))) if isinstance(
+                value.data_type, DecimalType
+            ):
+                precision, scale = value.data_type.precision, value.data_type.scale
+            case _:
+                return expression
+        if precision > (8 if name == "sum" else 11):
+            return expression
+        inner = expression.copy(call=aggregate_call(name, call("unscaledvalue", LongType(), value)).call)
+        if name == "sum":
+            return call("makedecimal", expression.data_type, inner)
+        mean = call("/", DoubleType(), inner, Literal(10.0**scale, DoubleType()))
+        return Cast(mean, expression.data_type, expression.call.settings)
+
+    return plan.transform_expressions(unscaled)

@@ -17,6 +17,7 @@ from simulator.plan.optimizer import (
     joins,
     limits,
     local_relations,
+    merge_subqueries,
     projections,
     python_udfs,
     set_operations,
@@ -80,7 +81,7 @@ class Optimizer:
             limits.limit_push_down,
             windows.limit_push_down_through_window,
             *_PRUNE,
-            sorts.collapse_repartition,
+            sorts.collapse_repartition.given(default_partitions=self.conf.shuffle_partitions),
             projections.collapse_project,
             windows.collapse_window,
             limits.eliminate_limits,
@@ -99,7 +100,7 @@ class Optimizer:
             Rule("optimize_subqueries", self._optimize_subqueries, None),
         ]
         to_joins = [
-            subqueries.rewrite_predicate_subquery,
+            *[subqueries.rewrite_predicate_subquery] * has_subqueries,
             filters.push_down_predicates,
             limits.limit_push_down,
             *_PRUNE,
@@ -112,7 +113,7 @@ class Optimizer:
             Batch("Subqueries", decorrelate * has_subqueries, once=True),
             Batch("Hints", [finish_analysis.eliminate_resolved_hint], once=True),
             Batch("Grouping", [aggregates.pull_out_grouping_expressions, aggregates.eliminate_distinct], once=True),
-            Batch("Union", [projections.remove_noop_operators, set_operations.combine_unions], once=True),
+            Batch("Union", [projections.remove_noop_operators, set_operations.combine_unions, set_operations.remove_noop_union], once=True),
             Batch("LocalRelation early", _LOCAL),
             Batch("Replace operators", [set_operations.replace_set_operation, set_operations.replace_distinct_with_aggregate]),
             Batch("Aggregate", [aggregates.simplify_grouping]),
@@ -122,12 +123,14 @@ class Optimizer:
             Batch("Extra predicates", [filters.push_extra_predicate_through_join], once=True),
             Batch("Push extra predicates", [filters.push_down_predicates, constraints.prune_filters]),
             Batch("Eliminate sorts", [sorts.eliminate_sorts], once=True),
+            Batch("Decimals", [aggregates.decimal_aggregates], once=True),
             Batch("Distinct aggregates", [distinct_aggregates.rewrite_distinct_aggregates], once=True),
             Batch("LocalRelation", [*_LOCAL, sorts.optimize_one_row_plan]),
-            Batch("Subqueries to joins", to_joins * has_subqueries, once=True),
+            Batch("Subqueries to joins", to_joins, once=True),
         ]  # fmt: skip
 
-    def _last_batches(self, has_udfs: bool) -> list[Batch]:
+    def _last_batches(self, nested: bool) -> list[Batch]:
+        """`nested` is whether any expression holds a UDF or a subquery."""
         python = [
             python_udfs.extract_python_udf_from_join_condition,
             python_udfs.extract_python_udf_from_aggregate,
@@ -142,7 +145,8 @@ class Optimizer:
         ]
         return [
             Batch("Floating-point keys", [floating_point.normalize_floating_numbers], once=True),
-            Batch("Extract Python UDFs", python * has_udfs + tidy, once=True),
+            Batch("Merge subqueries", [merge_subqueries.merge_scalar_subqueries] * nested, once=True),
+            Batch("Extract Python UDFs", python * nested + tidy, once=True),
             Batch(
                 "Window group limit", [windows.infer_window_group_limit, limits.eliminate_limits], once=True
             ),

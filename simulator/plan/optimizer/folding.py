@@ -26,10 +26,25 @@ from simulator.plan.logical import (
 from simulator.plan.optimizer import booleans, conditionals
 from simulator.plan.optimizer.build import inlined, null_of, partition
 from simulator.plan.optimizer.rule import rule
-from simulator.plan.types import IntegerType, IntegralType
+from simulator.plan.types import (
+    ByteType,
+    DataType,
+    DoubleType,
+    IntegerType,
+    IntegralType,
+    LongType,
+    ShortType,
+)
+
+_WIDENING: list[DataType] = [ByteType(), ShortType(), IntegerType(), LongType(), DoubleType()]
 
 
 def simplify_casts(cast: Cast) -> Expression:
+    """Drops a cast that changes nothing, and the first of two that both widen."""
+    if isinstance(cast.child, Cast):
+        types = [cast.child.child.data_type, cast.child.data_type, cast.data_type]
+        if set(types) <= set(_WIDENING) and types == sorted(types, key=_WIDENING.index):
+            return cast.copy(child=cast.child.child)
     return cast.child if cast.child.data_type == cast.data_type else cast
 
 

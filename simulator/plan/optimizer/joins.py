@@ -3,6 +3,7 @@
 from simulator.errors import PySparkException
 from simulator.plan import logical as op
 from simulator.plan.compound import PythonUDF, Subquery
+from simulator.plan.distinct_keys import is_unique_on
 from simulator.plan.expressions import (
     Attribute,
     Expression,
@@ -15,7 +16,7 @@ from simulator.plan.expressions import (
 )
 from simulator.plan.join_keys import join_keys
 from simulator.plan.logical import Aggregate, Filter, Join, JoinType, LogicalPlan, Project
-from simulator.plan.optimizer.aggregates import ignores_duplicates, is_unique_on
+from simulator.plan.optimizer.aggregates import ignores_duplicates
 from simulator.plan.optimizer.build import filtered, null_of
 from simulator.plan.optimizer.constraints import constraints
 from simulator.plan.optimizer.filters import input_of

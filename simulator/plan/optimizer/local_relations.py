@@ -66,7 +66,8 @@ def propagate_empty_relation(
 
     def visit(node: LogicalPlan) -> LogicalPlan:
         if isinstance(node, LogicalQueryStage):
-            return empty(node) if node is not kept and row_count(node) == 0 else node
+            is_cache = node.physical.name == "TableCacheQueryStage"
+            return empty(node) if node is not kept and not is_cache and row_count(node) == 0 else node
         result = node.map_children(visit)
         counts = [None if node is kept or child is kept else row_count(child) for child in result.children]
         return _propagated(result, counts, empty, can_stand_alone)

@@ -105,21 +105,42 @@ def _intersect_all(plan: SetOperation) -> LogicalPlan:
     return _repeated(fewer.attribute, plan, Project((*keys, fewer), groups))
 
 
-@rule(Union, Distinct)
-def combine_unions(plan: Union | Distinct) -> LogicalPlan:
+def _union_made_distinct(plan: LogicalPlan) -> Union | None:
+    whole_rows = isinstance(plan, Distinct) or (
+        isinstance(plan, Deduplicate) and plan.references == plan.output_ids
+    )
+    return plan.children[0] if whole_rows and isinstance(plan.children[0], Union) else None
+
+
+@rule(Union, Distinct, Deduplicate)
+def combine_unions(plan: LogicalPlan) -> LogicalPlan:
     """Union(Union(a, b), c) -> Union(a, b, c). Under a DISTINCT, the DISTINCTs in between go too."""
-    union = plan.child if isinstance(plan, Distinct) else plan
-    if not isinstance(union, Union):
+    union = plan if isinstance(plan, Union) else _union_made_distinct(plan)
+    if union is None:
         return plan
     inputs, waiting = [], list(reversed(union.inputs))
     while waiting:
-        match waiting.pop():
-            case Union(nested):
-                waiting += reversed(nested)
-            case Distinct(Union(nested)) if union is not plan:
-                waiting += reversed(nested)
-            case other:
-                inputs.append(other)
+        child = waiting.pop()
+        nested = child if isinstance(child, Union) else union is not plan and _union_made_distinct(child)
+        if nested:
+            waiting += reversed(nested.inputs)
+        else:
+            inputs.append(child)
     if len(inputs) == len(union.inputs):
         return plan
-    return Union(tuple(inputs)) if union is plan else Distinct(Union(tuple(inputs)))
+    return Union(tuple(inputs)) if union is plan else plan.with_children([Union(tuple(inputs))])
+
+
+@rule(Distinct, Deduplicate)
+def remove_noop_union(plan: LogicalPlan) -> LogicalPlan:
+    """Under a DISTINCT, an input that is there twice adds nothing."""
+    union = _union_made_distinct(plan)
+    if union is None or not union.deterministic:
+        return plan
+    first: dict[object, LogicalPlan] = {}
+    for child in union.inputs:
+        first.setdefault(child.canonical, child)
+    inputs = tuple(first.values())
+    if len(inputs) == len(union.inputs):
+        return plan
+    return plan.with_children([Union(inputs) if len(inputs) > 1 else inputs[0]])

@@ -50,12 +50,12 @@ def eliminate_sorts(plan: LogicalPlan) -> LogicalPlan:
 
 
 @rule(Repartition, RepartitionByExpression, RebalancePartitions, order="up")
-def collapse_repartition(plan: LogicalPlan) -> LogicalPlan:
+def collapse_repartition(plan: LogicalPlan, default_partitions: int) -> LogicalPlan:
     """Of two repartitions in a row, only the last decides where a row ends up."""
     below = plan.children[0]
     match plan, below:
         case Repartition(wanted, False), Repartition(count, True) | RepartitionByExpression(_, _, count):
-            return below if count is not None and wanted >= count else plan
+            return below if wanted >= (count or default_partitions) else plan
         case (
             (_, Repartition() | RepartitionByExpression())
             | (RepartitionByExpression(), Sort(is_global=True))

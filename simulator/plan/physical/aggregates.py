@@ -86,6 +86,9 @@ class AggregateExec(Projecting, frozen=True):
             listed("Results", self.columns),
         ]
 
+    def verbose_text(self) -> str:
+        return f"{str(self)[:-1]}, output={bracketed(self.output)})"
+
     def __str__(self) -> str:
         label = "key" if isinstance(self, SortAggregateExec) else "keys"
         return f"{self.name}({label}={bracketed(self.grouping)}, functions={bracketed(self.aggregates)})"

@@ -95,6 +95,10 @@ class SparkPlan(QueryPlan["SparkPlan"], frozen=True):
         """Whether it gives column batches, which a ColumnarToRow must take apart."""
         return False
 
+    @property
+    def reads_partitioned_files(self) -> bool:
+        return False
+
     @cached_property
     def partitioning(self) -> Partitioning:
         """How its rows are spread."""

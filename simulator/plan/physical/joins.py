@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import polars as pl
 
-from simulator.cluster.rdd import RDD, Flow, Scope, source_rdd, union_rdd
+from simulator.cluster.rdd import RDD, Flow, NarrowDependency, Scope, source_rdd, union_rdd
 from simulator.cluster.tasks import TaskSet, only
 from simulator.functions.evaluate import evaluate
 from simulator.options import Limits
@@ -161,6 +161,37 @@ class SortMergeJoinExec(ShuffledJoin, frozen=True):
             return self.children[self.how == "RightOuter"].equivalents
         pairs = zip(self.left_keys, self.right_keys, strict=True)
         return tuple((*self.left.equal_to(left), *self.right.equal_to(right)) for left, right in pairs)
+
+    def make_rdd(self, session: Session) -> RDD:
+        if self.how == "FullOuter":
+            return super().make_rdd(session)
+        parents = self.left.execute(session), self.right.execute(session)
+        first, second = self.sides(*parents)
+
+        def merge(tasks: TaskSet) -> pl.DataFrame:
+            streamed = first.rows(tasks.blocking())
+            # A task with nothing to stream never asks for a row of the other side, and so fetches none.
+            has_key = streamed
+            if nullable := [
+                key.is_not_null()
+                for key in evaluate(streamed, self.sides(self.left_keys, self.right_keys)[0])
+                if key.has_nulls()
+            ]:
+                has_key = streamed[[PARTITION]].filter(*nullable)
+            busy = {tasks.logs[partition] for partition in tasks.counts(has_key)}
+            idle = {
+                log: (log.task.shuffle_read_records, log.task.shuffle_read_bytes)
+                for log in tasks.logs.values()
+                if log not in busy
+            }
+            buffered = second.rows(tasks.blocking())
+            for log, read in idle.items():
+                log.task.shuffle_read_records, log.task.shuffle_read_bytes = read
+            return self.join_partitions(*self.sides(streamed, buffered), session.app.options.limits)
+
+        return RDD(
+            session.cluster, self.scope, first.num_partitions, [*map(NarrowDependency, parents)], merge
+        )
 
     def join_partitions(self, left: pl.DataFrame, right: pl.DataFrame, limits: Limits) -> pl.DataFrame:
         rows = super().join_partitions(left, right, limits)

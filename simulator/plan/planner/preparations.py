@@ -94,9 +94,18 @@ def _sorted_if_free(plan: AggregateExec) -> SparkPlan:
 
 
 def finish(plan: SparkPlan, conf: SQLConf, stage_numbers: Iterator[int]) -> SparkPlan:
+    """For a plan, or with AQE a stage, that will not be planned again."""
+    if conf.flag("spark.sql.codegen.wholeStage"):
+        plan = _with_codegen_stages(plan, stage_numbers)
+    if any(node.reads_partitioned_files for node in plan.walk()):
+        from simulator.plan.planner.dynamic_pruning import prune_partitions
+
+        return plan.transform_up(prune_partitions)
+    return plan
+
+
+def _with_codegen_stages(plan: SparkPlan, stage_numbers: Iterator[int]) -> SparkPlan:
     """Marks the operators that Spark would compile into one function: the `*(1)` of a plan."""
-    if not conf.flag("spark.sql.codegen.wholeStage"):
-        return plan
     plan = plan.transform_up(lambda node: ColumnarToRowExec(node) if node.columnar else node)
 
     def number(root: SparkPlan) -> None:

@@ -145,7 +145,7 @@ class Planner:
             if (collapsed := collapse_project.rewrite(plan)) is plan:
                 return None
             plan = collapsed
-        *above, source = _top(plan)
+        *above, source = _project_and_filter(plan)
         if not isinstance(source, leaf.LogicalRelation | leaf.InMemoryRelation):
             return None
         columns: Sequence[NamedExpression] = plan.columns if isinstance(plan, op.Project) else source.output
@@ -172,8 +172,8 @@ class Planner:
         if limit is not None and (sort := _sort_under(child)):
             columns = child.columns if isinstance(child, op.Project) else sort.output
             return limits.TakeOrderedAndProjectExec(limit, offset, sort.order, columns, self.plan(sort.child))
-        if child is plan:
-            return limits.GlobalLimitExec(plan.limit, 0, self.plan(plan.child))  # type: ignore[union-attr]
+        if isinstance(plan, GlobalLimit) and not offset:
+            return limits.GlobalLimitExec(plan.limit, 0, self.plan(plan.child))
         below = self.plan(child)
         return limits.GlobalLimitExec(
             limit, offset, below if limit is None else limits.LocalLimitExec(limit, below)
@@ -185,6 +185,10 @@ def _top(plan: LogicalPlan) -> list[LogicalPlan]:
     if isinstance(plan, GlobalLimit | Offset):
         child = _limit_and_offset(plan)[2]
         return [plan, child, *filter(None, [_sort_under(child)])]
+    return _project_and_filter(plan)
+
+
+def _project_and_filter(plan: LogicalPlan) -> list[LogicalPlan]:
     nodes = [plan]
     for kind in (op.Project, op.Filter):
         if isinstance(nodes[-1], kind):

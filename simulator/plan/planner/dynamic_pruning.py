@@ -1,0 +1,123 @@
+"""Skips the partition folders that a broadcast join cannot match. Spark: PartitionPruning and PlanDynamicPruningFilters.
+
+It costs nothing, because the small side has to be broadcast before the scan starts anyway.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from simulator.functions.evaluate import evaluate
+from simulator.functions.literals import literal_at
+from simulator.plan.expressions import FALSE, Attribute, Call, Expression, aliases_in, predicate
+from simulator.plan.logical import Filter
+from simulator.plan.physical.base import ScalarSubquery, SparkPlan
+from simulator.plan.physical.basic import ColumnarToRowExec, FilterExec, ProjectExec
+from simulator.plan.physical.exchange import ReusedExchangeExec
+from simulator.plan.physical.files import FileSourceScanExec
+from simulator.plan.physical.joins import BroadcastHashJoinExec
+from simulator.plan.relations import LogicalQueryStage
+from simulator.plan.tree import Boxed
+from simulator.plan.types import BooleanType, DataType
+
+if TYPE_CHECKING:
+    from simulator.execution.session import Session
+    from simulator.plan.logical import LogicalPlan
+
+_SELECTIVE = (
+    "=",
+    "<=>",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "in",
+    "inset",
+    "like",
+    "rlike",
+    "startswith",
+    "endswith",
+    "contains",
+)
+
+
+class SubqueryBroadcastExec(SparkPlan, frozen=True):
+    key: Expression
+    child: SparkPlan
+
+    @cached_property
+    def output(self) -> tuple[Attribute, ...]:
+        return self.child.output
+
+    def arguments(self) -> Sequence[object]:
+        return [f"dynamicpruning#{self.id}", "[0]", (self.key,), f"[id=#{self.id}]"]
+
+
+class DynamicPruning(ScalarSubquery, frozen=True):
+    plan: SubqueryBroadcastExec
+    column: Expression
+
+    @property
+    def data_type(self) -> DataType:
+        return BooleanType()
+
+    def value(self, session: Session) -> Expression:
+        keys = evaluate(self.plan.child.broadcast(session), [self.plan.key])[0].unique(maintain_order=True)
+        values = [literal_at(keys.slice(i, 1), self.column.data_type) for i in range(len(keys))]
+        return predicate("inset", self.column, *values) if values else FALSE
+
+    def __str__(self) -> str:
+        return f"dynamicpruningexpression({self.column} IN dynamicpruning#{self.plan.id})"
+
+
+def prune_partitions(join: SparkPlan) -> SparkPlan:
+    if not isinstance(join, BroadcastHashJoinExec) or join.how not in ("Inner", "Cross", "LeftSemi"):
+        return join
+    streamed, built = join.sides(join.left, join.right)
+    source = next(node.tags.logical for node in built.walk() if node.tags.logical)
+    if not (source and _is_selective(source)):
+        return join
+    # Under AQE the broadcast has run, as a stage. Without it the scan comes first, and the join reuses its exchange.
+    [exchange] = built.wrapped or [built]
+    original = exchange.original if isinstance(exchange, ReusedExchangeExec) else Boxed(exchange)
+    again = ReusedExchangeExec(built.output, original)  # type: ignore[arg-type]
+    pruned = streamed
+    for key, built_key in zip(*join.sides(join.left_keys, join.right_keys), strict=True):
+        pruned = _with_filter(
+            pruned, key, SubqueryBroadcastExec(built_key, again if built.wrapped else built)
+        )
+    return (
+        join
+        if pruned is streamed
+        else join.with_children(join.sides(pruned, built if built.wrapped else again))
+    )
+
+
+def _is_selective(plan: LogicalPlan) -> bool:
+    return any(
+        _is_selective(node.replaced.value)
+        if isinstance(node, LogicalQueryStage)
+        else isinstance(node, Filter)
+        and any(call.name in _SELECTIVE for call in node.condition.collect(Call))
+        for node in plan.walk()
+    )
+
+
+def _with_filter(plan: SparkPlan, key: Expression, keys: SubqueryBroadcastExec) -> SparkPlan:
+    """Follows the key down to the scan that it comes from, if it is a partition column there."""
+    match plan:
+        case FileSourceScanExec():
+            folders = {
+                column.expr_id for column in plan.output if column.name in plan.relation.partition_columns
+            }
+            if key.references and key.references <= folders:
+                return plan.copy(
+                    partition_filters=(*plan.partition_filters, DynamicPruning(keys, key))
+                ).tagged_like(plan)
+        case ProjectExec(columns):
+            return plan.map_children(
+                lambda child: _with_filter(child, key.substitute(aliases_in(columns)), keys)
+            )
+        case FilterExec() | ColumnarToRowExec() | BroadcastHashJoinExec():
+            return plan.map_children(lambda child: _with_filter(child, key, keys))
+    return plan
