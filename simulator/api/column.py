@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from simulator.errors import (
     IllegalArgumentException,
     NotSimulated,
+    PySparkAssertionError,
     PySparkAttributeError,
     PySparkTypeError,
     PySparkValueError,
@@ -39,6 +40,12 @@ def expect(value: object, argument: str, *kinds: type) -> None:
             f"`{argument}` must be a {wanted}, and this is a {type(value).__name__}.",
             hint="F.lit(value) makes a Column of a constant." if Column in kinds else None,
         )
+
+
+def insist(holds: bool, message: str) -> None:
+    """Where PySpark checks an argument with a bare `assert`."""
+    if not holds:
+        raise PySparkAssertionError(None, message)
 
 
 def name_or_column(column: ColumnOrName) -> Expression:

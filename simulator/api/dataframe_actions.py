@@ -63,7 +63,9 @@ class Actions(BaseDataFrame):
             return self._collect("tail", Tail(num, self._plan))
         execution = self._dataset.execution()
         with self._action("tail"), execution.running() as rdd:
-            return self._rows(self._session.cluster.take(rdd, num, from_end=True), execution.output)
+            frame = self._session.cluster.take(rdd, num, from_end=True)
+            record_result(self._session, "tail", frame, execution.output, is_ordered(execution.analyzed))
+            return self._rows(frame, execution.output)
 
     def isEmpty(self) -> bool:
         with self._action("isEmpty"):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 import polars as pl
 
-from simulator.api.column import Column
+from simulator.api.column import Column, insist
 from simulator.api.row import Row, make_row
 from simulator.errors import PySparkPicklingError
 from simulator.functions.values import to_python
@@ -97,7 +97,7 @@ class BaseDataFrame:
 
     def transform(self, func: Callable[..., Self], *args: Any, **kwargs: Any) -> Self:
         result = func(self, *args, **kwargs)
-        assert isinstance(result, BaseDataFrame), f"The function returned {type(result)}, not a DataFrame."
+        insist(isinstance(result, BaseDataFrame), f"The function returned {type(result)}, not a DataFrame.")
         return result
 
     def __repr__(self) -> str:

@@ -3,7 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from simulator.api.column import Column, ColumnOrName, expect, name_or_column, names_or_columns, unpacked
+from simulator.api.column import (
+    Column,
+    ColumnOrName,
+    expect,
+    insist,
+    name_or_column,
+    names_or_columns,
+    unpacked,
+)
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import AnalysisException
 from simulator.functions.casts import can_cast
@@ -43,8 +51,8 @@ class ColumnMethods(BaseDataFrame):
             if len(new) < len(aliases):
                 message = f"Two of these names differ only in case: {', '.join(columns)}."
                 raise AnalysisException("COLUMN_ALREADY_EXISTS", message, sqlstate="42711")
-            kept = [new.get(scope.fold(column.name), column) for column in scope.columns]
-            return select([*kept, *(alias for alias in aliases if not scope.named(alias.name))], child)
+            kept = map(new.get, scope.names, scope.columns, strict=True)
+            return select([*kept, *(alias for key, alias in new.items() if key not in scope.names)], child)
 
         return self._derive_from_schema(operation, build)
 
@@ -67,7 +75,8 @@ class ColumnMethods(BaseDataFrame):
                         result = Alias(column, new, UNASSIGNED)
                 return result
 
-            return select(map(renamed, scope.columns), child) if any(map(scope.named, names)) else child
+            changed = {column.expr_id: renamed(column) for old in names for column in scope.named(old)}
+            return select([changed.get(c.expr_id, c) for c in scope.columns], child) if changed else child
 
         return self._derive_from_schema(operation, build)
 
@@ -138,7 +147,7 @@ class ColumnMethods(BaseDataFrame):
         )
 
     def alias(self, alias: str) -> Self:
-        assert isinstance(alias, str), "An alias must be a string."
+        insist(isinstance(alias, str), "An alias must be a string.")
         return self._derive(SubqueryAlias((alias,), self._plan), "alias")
 
     def colRegex(self, colName: str) -> Column:
@@ -147,7 +156,7 @@ class ColumnMethods(BaseDataFrame):
         return Column(UnresolvedRegex(colName[1:-1])) if is_pattern else self._column(colName)
 
     def unpivot(self, ids: Any, values: Any, variableColumnName: str, valueColumnName: str) -> Self:
-        assert ids is not None, "unpivot needs its ids, which may be an empty list."
+        insist(ids is not None, "unpivot needs its ids, which may be an empty list.")
         given = None if values is None else names_or_columns([values])
         plan = Unpivot(names_or_columns([ids]), given, variableColumnName, valueColumnName, self._plan)
         return self._derive(plan, "unpivot")

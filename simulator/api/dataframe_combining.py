@@ -3,7 +3,7 @@
 from functools import reduce
 from typing import Any, Self
 
-from simulator.api.column import Column, expect, value_or_column
+from simulator.api.column import Column, expect, insist, value_or_column
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import AnalysisException, PySparkTypeError
 from simulator.plan.analyzer.analyzer import name_folding
@@ -44,7 +44,7 @@ def _union(*inputs: LogicalPlan) -> Union:
 
 class CombiningMethods(BaseDataFrame):
     def join(self, other: Self, on: Any = None, how: str | None = None) -> Self:
-        assert isinstance(how, str | None), "The join type must be a string."
+        insist(isinstance(how, str | None), "The join type must be a string.")
         join_type = _JOIN_TYPES.get((how or "inner").lower().replace("_", ""))
         if join_type is None:
             message = f"There is no join type {how!r}; the types are {', '.join(_JOIN_TYPES)}."
@@ -55,7 +55,7 @@ class CombiningMethods(BaseDataFrame):
         keys = on if isinstance(on, list) else [] if on is None else [on]
         if all(isinstance(key, str) for key in keys):
             return self._derive(UsingJoin(left, right, join_type, tuple(keys)), "join")
-        assert all(isinstance(key, Column) for key in keys), "`on` must be all names, or all Columns."
+        insist(all(isinstance(key, Column) for key in keys), "`on` must be all names, or all Columns.")
         return self._derive(Join(left, right, join_type, reduce(Column.__and__, keys)._expression), "join")
 
     def crossJoin(self, other: Self) -> Self:

@@ -17,6 +17,7 @@ from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import IllegalArgumentException, PySparkIndexError, PySparkTypeError, PySparkValueError
 from simulator.functions.coercion import is_orderable
 from simulator.functions.xorshift import new_seed
+from simulator.plan.analyzer.names import as_ordinal
 from simulator.plan.analyzer.scope import Scope
 from simulator.plan.expressions import SortOrder
 from simulator.plan.logical import (
@@ -89,7 +90,9 @@ class RowMethods(BaseDataFrame):
         order = sort_orders(
             (key if up else key.desc())._expression for key, up in zip(keys, directions, strict=False)
         )
-        return self._derive(Sort(order, is_global, self._plan), operation)
+        return self._derive(
+            Sort(tuple(key.map_children(as_ordinal) for key in order), is_global, self._plan), operation
+        )
 
     def _sort_key(self, column: ColumnOrName | int) -> Column:
         if not isinstance(column, int):

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from itertools import groupby, product
 from typing import TYPE_CHECKING, Any
 
-from simulator.api.column import Column, call, expect, name_or_column, unpacked, value_or_column
+from simulator.api.column import Column, call, expect, insist, name_or_column, unpacked, value_or_column
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import AnalysisException, NotSimulated, PySparkIndexError, UnsupportedOperationException
 from simulator.plan.analyzer import resolve_expression
-from simulator.plan.analyzer.names import name_expression, select
+from simulator.plan.analyzer.aggregates import check_ordinals
+from simulator.plan.analyzer.names import as_ordinal, name_expression, select
 from simulator.plan.analyzer.scope import Scope
 from simulator.plan.expressions import Expression, Literal, SortOrder
 from simulator.plan.logical import Deduplicate, LogicalPlan, Sort, limit
@@ -77,11 +78,11 @@ class GroupedData:
         return self.agg(call("count", 1).alias("count"))
 
     def agg(self, *exprs: Any) -> DataFrame:
-        assert exprs, "agg needs at least one aggregate."
+        insist(bool(exprs), "agg needs at least one aggregate.")
         if len(exprs) == 1 and isinstance(exprs[0], dict):
             names = list(exprs[0]) if self._frame._session.compute.remote else _in_jvm_order(list(exprs[0]))
             exprs = tuple(call(_function_named(exprs[0][name]), self._frame._column(name)) for name in names)
-        assert all(isinstance(column, Column) for column in exprs), "Each aggregate must be a Column."
+        insist(all(isinstance(column, Column) for column in exprs), "Each aggregate must be a Column.")
         return self._aggregate(lambda _: [column._expression for column in exprs])
 
     def _numbers(self, names: Sequence[str], child: LogicalPlan) -> Sequence[Expression]:
@@ -107,7 +108,12 @@ class GroupedData:
                     aggregates,
                     child,
                 )
-            keys = self._keys if self._sets is None else (GroupingSets(tuple(self._sets)),)
+            keys = tuple(map(as_ordinal, self._keys))
+            check_ordinals(
+                keys, (part for column in aggregates for part in column.walk())
+            )  # Even count("*").
+            if self._sets and self._keys:
+                keys = (GroupingSets(tuple(self._sets)),)
             return select([*self._keys, *aggregates], child, keys)
 
         return self._frame._derive_from_schema(self._operation, build)
@@ -129,7 +135,7 @@ class GroupedData:
     def _values_of(self, column: Expression, child: LogicalPlan) -> Keys:
         """The new columns depend on the data, so a pivot with no list of values runs a query of its own."""
         session = self._frame._session
-        most = int(session.conf.get("spark.sql.pivotMaxValues") or 10_000)
+        most = int(session.conf.text("spark.sql.pivotMaxValues"))
         values = session.analyze(select([column], child))
         distinct = limit(most + 1, Deduplicate(values.output, AnalysisBarrier(values)))
         rows = self._frame._collect("pivot", Sort((SortOrder(column),), True, distinct), is_result=False)

@@ -1,6 +1,6 @@
 """GROUP BY and HAVING: which keys are meant, and that each column has one value per group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from simulator.errors import AnalysisException
@@ -24,7 +24,7 @@ from simulator.plan.expressions import (
 )
 from simulator.plan.logical import Aggregate, Filter, LogicalPlan, Project
 from simulator.plan.tree import Canonical
-from simulator.plan.unresolved import GroupingSets, UnresolvedAttribute, UnresolvedOrdinal
+from simulator.plan.unresolved import GroupingSets, UnresolvedAttribute, UnresolvedOrdinal, UnresolvedStar
 
 if TYPE_CHECKING:
     from simulator.plan.analyzer.analyzer import Analyzer
@@ -37,6 +37,7 @@ def aggregate(
     child: LogicalPlan,
     having: Expression | None = None,
 ) -> LogicalPlan:
+    check_ordinals(grouping, columns)
     resolver = Resolver(analyzer, [child])
     select = SelectList(resolver, columns)
     listed = _without_lateral_aliases(select)
@@ -52,8 +53,14 @@ def aggregate(
     if is_all(grouping, resolver):
         keys = [_unaliased(c) for c in listed if not group_aggregates(c) and not _unaliased(c).foldable]
     else:
-        keys = [key(expression) for expression in resolver.expand_stars(grouping)]
+        keys = [key(expression) for expression in grouping]
     return aggregate_resolved(analyzer, keys, select, child, having)
+
+
+def check_ordinals(keys: Sequence[Expression], columns: Iterable[Expression]) -> None:
+    if any(key.contains(UnresolvedOrdinal) for key in keys) and UnresolvedStar in map(type, columns):
+        message = "GROUP BY a position cannot be used with a * in the select list."
+        raise AnalysisException("STAR_GROUP_BY_POS", message, sqlstate="0A000")
 
 
 def is_all(keys: Sequence[Expression], resolver: Resolver) -> bool:
@@ -214,5 +221,5 @@ def filter_rows(analyzer: Analyzer, condition: Expression, child: LogicalPlan, c
     return with_missing(
         resolver,
         [resolver.resolve(condition)],
-        lambda resolved, plan: Filter(as_condition(resolved[0], clause, analyzer.settings), plan),
+        lambda resolved, plan: Filter(as_condition(resolved[0], clause), plan),
     )

@@ -8,11 +8,12 @@ from simulator.catalog.metadata import resolve_with_file, wants_file
 from simulator.errors import AnalysisException
 from simulator.plan.analyzer import aggregates, checks, joins, projections
 from simulator.plan.analyzer.missing import DeepResolver, with_missing
+from simulator.plan.analyzer.names import DeferredExpression
 from simulator.plan.analyzer.notes import notes, visible_ids
 from simulator.plan.analyzer.resolver import Resolver
 from simulator.plan.analyzer.scope import Fold
 from simulator.plan.analyzer.self_joins import apart_from, with_new_ids
-from simulator.plan.expressions import Expression, Settings, SortOrder
+from simulator.plan.expressions import Attribute, Expression, Settings, SortOrder
 from simulator.plan.logical import (
     Aggregate,
     Command,
@@ -113,7 +114,8 @@ class Analyzer:
                 return aggregates.aggregate(self, (), columns, self.analyze(child), condition)
             case Deferred(_, build, inputs):
                 return self._built(build(*[self.analyze(plan) for plan in inputs]))
-        return self._operator(node.with_children([self.analyze(child) for child in node.children]))
+        inputs = tuple([self.analyze(child) for child in node.children])
+        return self._operator(_parsed(node).with_children(inputs))
 
     def _leaf(self, plan: LogicalPlan) -> LogicalPlan:
         """A subquery may read the same table as the query around it, and their ids must differ."""
@@ -209,6 +211,19 @@ class Analyzer:
             return aggregates.pull_out_nondeterministic(plan, keys)
 
         return with_missing(resolver, resolved, operator)
+
+
+def _parsed(node: LogicalPlan) -> LogicalPlan:
+    """Spark Connect sends SQL text as it is. It may turn out to be a star, an alias or a generator."""
+    texts = {
+        id(part): part
+        for expression in node.expressions
+        if type(expression) is not Attribute
+        for part in expression.collect(DeferredExpression)
+        if not part.args
+    }
+    parsed = {key: text.build() for key, text in texts.items()}
+    return node.transform_expressions(lambda part: parsed.get(id(part), part)) if parsed else node
 
 
 def _column_at(key: Expression, plan: LogicalPlan) -> Expression:

@@ -42,7 +42,12 @@ def resolve_function(resolver: Resolver, function: UnresolvedFunction) -> Expres
     elif any(isinstance(arg, UnresolvedLambda) for arg in args):
         resolved = _with_lambdas(resolver, name, args)
     else:
-        resolved = resolver.resolve_all(args)
+        resolved = tuple(
+            [
+                resolver.named(a) if resolver.is_naming and isinstance(a, Alias) else resolver.resolve(a)
+                for a in resolver.expand_stars(args)
+            ]
+        )
     check_not_nested(resolved)
     return resolve_call(
         name,

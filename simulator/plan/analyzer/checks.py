@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from simulator.errors import AnalysisException, IllegalArgumentException
-from simulator.functions.casts import cast
 from simulator.functions.coercion import is_orderable
 from simulator.plan.analyzer.markers import Grouping, OuterGenerator, TimeWindow
 from simulator.plan.compound import AggregateExpression, WindowExpression
-from simulator.plan.expressions import Call, Expression, Settings
-from simulator.plan.types import BooleanType, NullType
+from simulator.plan.expressions import Call, Expression
+from simulator.plan.types import BooleanType
 
 
 def is_generator(expression: Expression) -> bool:
@@ -64,10 +63,10 @@ def check_leftover(expression: Expression) -> None:
         raise AnalysisException("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", message, hint=hint, sqlstate="42601")
 
 
-def as_condition(condition: Expression, operator: str, settings: Settings) -> Expression:
+def as_condition(condition: Expression, operator: str) -> Expression:
     check_scalar([condition], operator)
-    if isinstance(condition.data_type, BooleanType | NullType):
-        return cast(condition, BooleanType(), settings)
+    if condition.data_type == BooleanType():
+        return condition
     message = f"The condition {condition.sql} must be true or false, and it is {condition.data_type.sql}."
     if operator == "JOIN":
         raise AnalysisException("JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE", message, sqlstate="42K0E")

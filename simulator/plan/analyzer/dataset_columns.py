@@ -7,11 +7,12 @@ Spark Connect sends the DataFrame's plan id, and looks for that DataFrame inside
 from typing import TYPE_CHECKING, NoReturn
 
 from simulator.errors import AnalysisException
-from simulator.plan.analyzer.names import DatasetColumn, quoted
+from simulator.plan.analyzer.names import DatasetColumn
 from simulator.plan.analyzer.notes import Occurrence, occurrences
 from simulator.plan.analyzer.scope import Scope
 from simulator.plan.expressions import Attribute, Expression
 from simulator.plan.unresolved import UnresolvedAttribute
+from simulator.sql.names import quoted
 
 if TYPE_CHECKING:
     from simulator.plan.analyzer.resolver import Resolver
@@ -26,14 +27,14 @@ def resolve_bound(resolver: Resolver, reference: DatasetColumn) -> Attribute:
     if (
         resolver.detects_self_joins
         and any(not plan.output_ids.isdisjoint(copies - {column.expr_id}) for plan in resolver.inputs)
-        and resolver.analyzer.session.conf.get("spark.sql.analyzer.failAmbiguousSelfJoin") != "false"
+        and resolver.analyzer.session.conf.flag("spark.sql.analyzer.failAmbiguousSelfJoin")
     ):
         message = f"`{column.name}` comes from a DataFrame that is on both sides of a join."
         raise AnalysisException("_LEGACY_ERROR_TEMP_1182", message, hint=_USE_ALIASES)
     return resolver.by_id(column) or refuse_missing(column, resolver.scope)
 
 
-def refuse_missing(column: Attribute, scope: Scope) -> NoReturn:
+def refuse_missing(column: Attribute, scope: Scope, hint: str | None = None) -> NoReturn:
     if scope.named(column.name):
         kind, reason = "APPEAR_IN_OPERATION", "Another column has taken its name"
     else:
@@ -41,7 +42,7 @@ def refuse_missing(column: Attribute, scope: Scope) -> NoReturn:
     raise AnalysisException(
         f"MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_{kind}",
         f"The column {column} is not in this operator's input. {reason}.",
-        hint=f'Take it from the latest DataFrame, or write F.col("{column.name}").',
+        hint=hint or f'Take it from the latest DataFrame, or write F.col("{column.name}").',
         sqlstate="XX000",
     )
 
@@ -53,7 +54,7 @@ def resolve_by_plan_id(resolver: Resolver, reference: UnresolvedAttribute) -> Ex
         found = Scope(occurrence.output, resolver.fold).find(reference.parts)
         if found and (column := resolver.by_id(found[0])):
             candidates.setdefault(column.expr_id, (occurrence, resolver.extract(column, found[1])))
-    return _only(list(candidates.values()), quoted(*reference.parts))
+    return _only(list(candidates.values()), quoted(reference.parts))
 
 
 def scope_of_star(resolver: Resolver, plan_id: int) -> Scope:

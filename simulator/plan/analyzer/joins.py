@@ -28,7 +28,7 @@ def join(analyzer: Analyzer, node: Join, left: LogicalPlan, original_right: Logi
     condition = node.condition
     if right is not original_right:
         condition = condition.transform_up(lambda e: _one_per_side(analyzer, e, plan, left is original_right))
-    condition = as_condition(Resolver(analyzer, [left, right]).resolve(condition), "JOIN", analyzer.settings)
+    condition = as_condition(Resolver(analyzer, [left, right]).resolve(condition), "JOIN")
     if not condition.deterministic:
         raise AnalysisException(
             "INVALID_NON_DETERMINISTIC_EXPRESSIONS",

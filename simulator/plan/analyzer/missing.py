@@ -9,12 +9,20 @@ from typing import TYPE_CHECKING
 
 from simulator.errors import AnalysisException
 from simulator.functions.registry import lookup
+from simulator.plan.analyzer.dataset_columns import refuse_missing
 from simulator.plan.analyzer.grouping_sets import input_of, over_expand
 from simulator.plan.analyzer.notes import OPAQUE, notes, visible_ids
 from simulator.plan.analyzer.resolver import Resolver
 from simulator.plan.analyzer.scope import Scope, unresolved
 from simulator.plan.compound import AggregateExpression, WindowExpression
-from simulator.plan.expressions import Alias, Attribute, Expression, NamedExpression, references_of
+from simulator.plan.expressions import (
+    Alias,
+    Attribute,
+    Expression,
+    NamedExpression,
+    attributes_in,
+    references_of,
+)
 from simulator.plan.logical import Aggregate, Filter, Join, LogicalPlan, Project, UnaryNode
 
 if TYPE_CHECKING:
@@ -67,7 +75,7 @@ class DeepResolver(Resolver):
         return None
 
     def for_arguments_of(self, function: str) -> Resolver:
-        if self.aggregate and lookup(function).kind == "aggregate":
+        if self.clause == "HAVING" and self.aggregate and lookup(function).kind == "aggregate":
             return Resolver(self.analyzer, [input_of(self.aggregate)])
         return self
 
@@ -103,11 +111,21 @@ class Lifter:
         self.added: list[NamedExpression] = []
 
     def lift(self, expression: Expression) -> Expression:
-        is_aggregate = self.lifts_calls and isinstance(expression, AggregateExpression)
+        is_aggregate = isinstance(expression, AggregateExpression)
         if isinstance(expression, Attribute) and expression.expr_id in self.available:
             return expression
         if expression.foldable or isinstance(expression, WindowExpression):
             return expression
+        if not (self.lifts_calls or isinstance(expression, Attribute)):
+            return expression.map_children(self.lift)
+        if is_aggregate:
+            for column in attributes_in([expression]):
+                if (
+                    column.expr_id not in self.aggregate.child.output_ids
+                ):  # As in `sum(a) AS a ORDER BY sum(a)`.
+                    refuse_missing(
+                        column, Scope(self.aggregate.child.output, str.lower), "Use the alias on its own."
+                    )
         if expression.canonical not in self.columns and (is_aggregate or expression.canonical in self.keys):
             column = (
                 expression if isinstance(expression, Attribute) else Alias.new(expression, expression.sql)

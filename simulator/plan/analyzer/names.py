@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from simulator.errors import AnalysisException
-from simulator.plan.expressions import Attribute, Expression
+from simulator.plan.expressions import Attribute, Expression, Literal
 from simulator.plan.logical import Aggregate, LogicalPlan, Project
-from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedStar
+from simulator.plan.types import IntegerType
+from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedOrdinal, UnresolvedStar
 
 UNASSIGNED = -1  # One Column object may serve many queries, so its alias gets an id at each analysis.
 _PART = r"`((?:[^`]|``)*)`|([^.`]+)"
@@ -68,8 +69,11 @@ def name_expression(name: str, plan_id: int | None = None) -> Expression:
     return UnresolvedAttribute(split_name(name), plan_id)
 
 
-def quoted(*parts: str) -> str:
-    return ".".join(f"`{part}`" for part in parts)
+def as_ordinal(key: Expression) -> Expression:
+    """In `groupBy` and `orderBy`, as in SQL, `lit(1)` means the first column."""
+    return (
+        UnresolvedOrdinal(key.value) if isinstance(key, Literal) and key.data_type == IntegerType() else key
+    )
 
 
 def select(

@@ -11,7 +11,7 @@ from simulator.functions.literals import literal
 from simulator.functions.resolve import extract_value
 from simulator.plan.analyzer import calls, dataset_columns, windows
 from simulator.plan.analyzer.checks import check_not_nested
-from simulator.plan.analyzer.names import DatasetColumn, DeferredExpression, UnresolvedRegex, quoted
+from simulator.plan.analyzer.names import DatasetColumn, DeferredExpression, UnresolvedRegex
 from simulator.plan.analyzer.scope import Scope, unresolved
 from simulator.plan.compound import OuterReference, PythonUDF, Subquery, WindowExpression
 from simulator.plan.expressions import (
@@ -32,6 +32,7 @@ from simulator.plan.unresolved import (
     UnresolvedFunction,
     UnresolvedStar,
 )
+from simulator.sql.names import quoted
 
 if TYPE_CHECKING:
     from simulator.plan.analyzer.analyzer import Analyzer
@@ -47,6 +48,7 @@ class Resolver:
         self.variables: dict[str, Expression] = {}  # Of the lambdas around the expression.
         self.lateral: list[Alias] = []  # The aliases so far in the select list.
         self.detects_self_joins = True
+        self.is_naming = False  # An alias inside a call does nothing, except that it shows in a made-up name.
         self._done: dict[int, tuple[Expression, Expression]] = {}
 
     def scopes(self) -> Iterator[Scope]:
@@ -131,6 +133,10 @@ class Resolver:
             case DeferredExpression(args=args, named=str(template)), _:
                 return template.format(*map(self._name, args))
             case _, resolved:
+                if expression.contains(Alias):
+                    naming = self.with_variables({})
+                    naming.is_naming = True
+                    resolved = naming.resolve(expression)
                 lateral = {
                     alias.expr_id: alias.attribute.copy(name=f"lateralAliasReference({alias.name})")
                     for alias in self.lateral
@@ -182,13 +188,7 @@ class Resolver:
     def expand_stars(self, expressions: Iterable[Expression]) -> list[Expression]:
         expanded: list[Expression] = []
         for expression in expressions:
-            if type(expression) is Attribute:
-                expanded.append(expression)
-            elif (
-                type(expression) is DeferredExpression and not expression.args
-            ):  # It may be a star or an alias.
-                expanded += self.expand_stars([expression.build()])
-            elif type(expression) is UnresolvedStar:
+            if type(expression) is UnresolvedStar:
                 expanded += self._expand(expression)
             elif type(expression) is UnresolvedRegex:
                 expanded += [c for c in self.scope.columns if re.fullmatch(expression.pattern, c.name, re.I)]
@@ -218,11 +218,11 @@ class Resolver:
     def _struct_fields(self, star: UnresolvedStar, scope: Scope) -> Sequence[Expression]:
         found = scope.find(star.target)
         if not found:
-            message = f"There is no table or struct column {quoted(*star.target)} for the * to expand."
+            message = f"There is no table or struct column {quoted(star.target)} for the * to expand."
             raise AnalysisException("CANNOT_RESOLVE_STAR_EXPAND", message, sqlstate="42704")
         struct = self.extract(*found)
         if not isinstance(struct.data_type, StructType):
-            message = f"A * expands only a struct, and {quoted(*star.target)} is {struct.data_type.sql}."
+            message = f"A * expands only a struct, and {quoted(star.target)} is {struct.data_type.sql}."
             raise AnalysisException("_LEGACY_ERROR_TEMP_1050", message)
         excluded = {self.fold(parts[-1]) for parts in star.excluded}
         names = [name for name in struct.data_type.fieldNames() if self.fold(name) not in excluded]
