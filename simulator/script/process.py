@@ -91,8 +91,7 @@ def own_process(
             (sys, "stderr", sys.stderr),
             (sys, "argv", list(argv)),
             (tempfile, "tempdir", str(scratch)),
-            # Counted names in place of random ones, so that two runs print the same paths.
-            (tempfile, "_name_sequence", map("{:08}".format, itertools.count())),
+            (tempfile, "_name_sequence", counted_names()),
             (atexit, "register", register_at_exit),
             (os, "_exit", sys.exit),
             # Only the main thread may set a handler, and no signal is ever meant for the script.
@@ -106,6 +105,19 @@ def own_process(
         stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
         sys.modules["__main__"] = main
         yield at_exit
+
+
+def counted_names() -> Iterator[str]:
+    """In place of random ones, so that two runs print the same paths. Libraries do not disturb the count."""
+    scripts, others = itertools.count(), itertools.count()
+
+    def next_name() -> str:
+        caller = sys._getframe(1)
+        while caller.f_globals is vars(tempfile) and caller.f_back:
+            caller = caller.f_back
+        return f"{next(scripts):08}" if whose(caller) == "script" else f"_{next(others):07}"
+
+    return iter(next_name, None)
 
 
 def restore_environment(before: dict[str, str]) -> None:
