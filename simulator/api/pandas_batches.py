@@ -38,7 +38,7 @@ def values_of(batch: Any, data_type: t.DataType) -> list[Any]:
         if isinstance(batch, pd.DataFrame) or not hasattr(batch, "__len__"):
             raise TypeError(f"it must return a pandas Series, not a {type(batch).__name__}")
         if isinstance(data_type, t.MapType | t.ArrayType):
-            return [value.tolist() if hasattr(value, "tolist") else value for value in batch]
+            return [None if pd.isna(value) is True else value for value in batch]
         values: list[Any] = pa.array(batch, from_pandas=True).to_pylist()
         return values
     if not isinstance(batch, pd.DataFrame):

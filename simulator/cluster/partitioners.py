@@ -8,9 +8,9 @@ import polars as pl
 from msgspec import Struct
 
 from simulator.cluster.rdd import RDD, Flow, Scope
+from simulator.cluster.row_hash import row_hashes
 from simulator.cluster.sizes import values_of
 from simulator.cluster.tasks import TaskSet, by_partition, only, rows_by_partition
-from simulator.cluster.row_hash import row_hashes
 from simulator.functions.evaluate import evaluate
 from simulator.functions.hashing import murmur3
 from simulator.functions.sorting import sort_rows

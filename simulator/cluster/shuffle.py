@@ -5,7 +5,7 @@ skips the map stage, and they are freed when nothing can reach it.
 """
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import pairwise
@@ -137,33 +137,42 @@ class MapOutputStatistics:
 
     def fetch(self, wanted: dict[int, tuple[range, range]]) -> pl.DataFrame:
         """For each task's partition, the blocks of these map partitions for these reduce partitions."""
-        blocks, offsets = self._block_offsets
-        partitions, starts, ends = list[int](), list[int](), list[int]()
-        for partition, (maps, reducers) in wanted.items():
-            for first in range(
-                maps.start * self.num_reducers, maps.stop * self.num_reducers, self.num_reducers
-            ):
-                start = offsets[bisect_right(blocks, first + reducers.start - 1)]
-                end = offsets[bisect_right(blocks, first + reducers.stop - 1)]
-                if partitions and partitions[-1] == partition and ends[-1] == start:
-                    ends[-1] = end
-                elif start < end:
-                    partitions.append(partition)
-                    starts.append(start)
-                    ends.append(end)
-        if not partitions:
-            return self.frame.clear()
-        spans = pl.DataFrame(
-            {PARTITION: partitions, "start": starts, "end": ends},
-            dict.fromkeys([PARTITION, "start", "end"], pl.UInt32),
-        )
-        rows = spans.select(PARTITION, row=pl.int_ranges("start", "end", dtype=pl.UInt32)).explode("row")
+        offsets = self._offsets
+        spans = [
+            (partition, offsets[first], offsets[last])
+            for partition, (maps, reducers) in wanted.items()
+            for first, last in self._runs_of_blocks(maps, reducers)
+        ]
+        ranges = pl.DataFrame(spans, dict.fromkeys([PARTITION, "start", "end"], pl.UInt32), orient="row")
+        row = pl.int_ranges("start", "end", dtype=pl.UInt32)
+        rows = ranges.select(PARTITION, row=row).explode("row").drop_nulls()
         return self.frame[self.fetch_order.gather(rows["row"])].with_columns(rows[PARTITION])
 
+    def _runs_of_blocks(self, maps: range, reducers: range) -> list[tuple[int, int]]:
+        """Where they are in `blocks`. It goes by the shorter range, since most pairs may have no block."""
+        ids, n = self._ids, self.num_reducers
+        if len(maps) <= len(reducers):
+            return [
+                (bisect_left(ids, m * n + reducers.start), bisect_left(ids, m * n + reducers.stop))
+                for m in maps
+            ]
+        found = sorted(at for reducer in reducers for at in self._by_reducer[reducer])
+        return [(at, at + 1) for at in found if ids[at] // n in maps]
+
     @cached_property
-    def _block_offsets(self) -> tuple[list[int], list[int]]:
-        blocks, rows = self.blocks.get_columns()
-        return blocks.to_list(), [0, *rows.cum_sum().to_list()]
+    def _ids(self) -> list[int]:
+        return self.blocks[_BLOCK].to_list()
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return [0, *self.blocks["count"].cum_sum().to_list()]
+
+    @cached_property
+    def _by_reducer(self) -> list[list[int]]:
+        found: list[list[int]] = [[] for _ in range(self.num_reducers)]
+        for at, block in enumerate(self._ids):
+            found[block % self.num_reducers].append(at)
+        return found
 
 
 class ShuffleDependency:

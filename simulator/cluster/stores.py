@@ -23,6 +23,7 @@ class Store:
         self.sizer: Sizer = unsafe_rows(())
         self.blocks: dict[int, Block] = {}  # By partition, while any executor holds them.
         self.sizes: dict[int, BlockSize] = {}  # Of every partition that was ever computed.
+        self._measured: dict[int, BlockSize] = {}  # Also by tasks that were not committed.
         self.gone: dict[int, BlockState] = {}  # Why a block that was computed is not there.
         self.file_bytes = 0  # Of a reliable checkpoint.
         self.kind: StoreKind = "rdd cache"
@@ -81,14 +82,22 @@ class Store:
         if missing or not found:
             frames.append(frame := self.rdd.compute(tasks.blocking(missing)))
             counts |= (new_counts := tasks.counts(frame))
-            computed, size_of = Computed(frame, len(missing)), self.sizer(frame)
+            computed = Computed(frame, len(missing))
+            self._measure(frame, {partition: new_counts.get(partition, 0) for partition in missing})
             for partition, log in missing.items():
-                block = Block(self, partition, computed, size_of(partition, new_counts.get(partition, 0)))
+                block = Block(self, partition, computed, self._measured[partition])
                 new_blocks[block.id] = block
                 log.blocks.append((block, False))
         frame = concat(frames)
         tasks.attempt.last_counted = frame, counts
         return frame
+
+    def _measure(self, frame: pl.DataFrame, counts: dict[int, int]) -> None:
+        """A partition that is computed again, to as many rows, keeps its size."""
+        known = self._measured
+        if new := [(p, rows) for p, rows in counts.items() if p not in known or known[p].rows != rows]:
+            size_of = self.sizer(frame)
+            known.update({partition: size_of(partition, rows) for partition, rows in new})
 
     def note_gone(self, partition: int, why: BlockState) -> None:
         self.gone[partition] = why

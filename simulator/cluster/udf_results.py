@@ -38,13 +38,15 @@ def _mismatch(value: Any, data_type: t.DataType, arrow: bool) -> None:
         )
 
 
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1  # Pandas gives NumPy arrays.
+
+
 def _nested(data_type: t.DataType, arrow: bool) -> Converter | None:
     match data_type:
         case t.ArrayType():
             item = converter(data_type.elementType, arrow=arrow)
-            return lambda v: (
-                list(map(item, v)) if isinstance(v, list | tuple) else _mismatch(v, data_type, arrow)
-            )
+            return lambda v: list(map(item, v)) if _is_sequence(v) else _mismatch(v, data_type, arrow)
         case t.MapType():
             key, item = converter(data_type.keyType, arrow=arrow), converter(data_type.valueType, arrow=arrow)
             return lambda v: (
@@ -80,15 +82,19 @@ def _java_text(value: Any) -> str:
     match value:
         case None:
             return "null"
-        case bool():
-            return str(value).lower()
         case list():
             return f"[{', '.join(map(_java_text, value))}]"
         case dict():
             return (
                 "{" + ", ".join(f"{_java_text(key)}={_java_text(item)}" for key, item in value.items()) + "}"
             )
-    return str(value)
+    return _text(value)
+
+
+def _text(value: Any) -> str:
+    if type(value).__name__ == "Column":  # On an executor, Spark's functions fail for want of a session.
+        raise TypeError("it called one of Spark's functions, which build Columns and work only on the driver")
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _arrow_scalar(data_type: t.DataType) -> Converter:
@@ -107,7 +113,7 @@ def _arrow_scalar(data_type: t.DataType) -> Converter:
         return _mismatch(value, data_type, True) if found is None else found
 
     if data_type == t.StringType():
-        return lambda value: str(value).lower() if isinstance(value, bool) else str(value)
+        return _text
     if bits or accepted in (float, bool):
         return whole if bits else float if accepted is float else truth
     return lambda value: value if isinstance(value, accepted) else _mismatch(value, data_type, True)
