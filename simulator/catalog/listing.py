@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import islice
 from urllib.parse import unquote
 
 from simulator.catalog.delta import DataFile
@@ -106,7 +107,10 @@ def list_files(
 ) -> tuple[tuple[str, ...], list[DataFile]]:
     """The partition columns and the files. A subfolder counts only if its name is `column=value`."""
     found = [status for root in roots if (status := store.status(root))]
-    leaves = [leaf for status in found for leaf in _leaves(store, status)]
+    leaves = list(
+        islice((leaf for top in found for leaf in _leaves(store, top)), store.limits.partitions + 1)
+    )
+    store.limits.check("partitions", len(leaves))
     if len(roots) == 1 and store.exists(log := f"{roots[0]}/{SINK_LOG}"):
         logged = "".join(
             store.read(batch.path).decode() for batch in store.list_folder(log) if batch.name[0] != "."

@@ -64,7 +64,7 @@ class FileStore:
     """Every method takes a path as a script would write it, and raises `OSError` as the `os` module does."""
 
     def __init__(self, scratch: Path, options: Options) -> None:
-        self.scratch = scratch
+        self.scratch, self.limits = scratch, options.limits
         self._real_scratch = Path(os.path.realpath(scratch))
         mounts = {resolve(path): os.path.abspath(folder) for path, folder in options.mounts.items()}
         self._mounts = dict(sorted(mounts.items(), reverse=True))  # A nested mount comes before its parent.

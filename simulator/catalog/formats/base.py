@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 import polars as pl
+from msgspec import Struct
 
 from simulator.catalog.delta import DataFile
 from simulator.catalog.packing import Piece
@@ -61,6 +62,20 @@ def computed(
     return evaluate(frame, [expression_of(column)])[0]
 
 
+class ReadRequest(Struct, frozen=True):
+    """What the tasks of one stage want of their files."""
+
+    store: FileStore
+    pieces: Sequence[Piece]
+    fields: Sequence[StructField]  # All that the files hold.
+    wanted: Sequence[StructField]
+    limit: int | None  # This many rows of each piece are enough.
+
+    @property
+    def paths(self) -> list[str]:
+        return [piece.file.path for piece in self.pieces]
+
+
 class FileFormat(ABC):
     label: ClassVar[str]
     read_options: ClassVar[str]
@@ -108,15 +123,8 @@ class FileFormat(ABC):
         """What those jobs find."""
 
     @abstractmethod
-    def read(
-        self,
-        store: FileStore,
-        pieces: Sequence[Piece],
-        fields: Sequence[StructField],
-        wanted: Sequence[int],
-        limit: int | None,
-    ) -> pl.DataFrame:
-        """`PIECE`, then the fields at the wanted positions. `limit` rows of each piece are enough."""
+    def read(self, request: ReadRequest) -> pl.DataFrame:
+        """`PIECE`, then the wanted fields."""
 
     @property
     @abstractmethod

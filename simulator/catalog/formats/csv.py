@@ -9,13 +9,11 @@ import polars as pl
 
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import csv_values, text
-from simulator.catalog.formats.base import PIECE
+from simulator.catalog.formats.base import PIECE, ReadRequest
 from simulator.catalog.formats.csv_syntax import Dialect
 from simulator.catalog.formats.lines import LINE, LineFormat
-from simulator.catalog.packing import Piece
 from simulator.catalog.reading import as_plan
 from simulator.catalog.relation import FileIndex, FileRelation
-from simulator.catalog.store import FileStore
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
 from simulator.functions.resolve import resolve_call
@@ -121,25 +119,23 @@ class CSV(LineFormat):
             for at, name in enumerate(header)
         ]
 
-    def read(
-        self,
-        store: FileStore,
-        pieces: Sequence[Piece],
-        fields: Sequence[StructField],
-        wanted: Sequence[int],
-        limit: int | None,
-    ) -> pl.DataFrame:
-        records = self.records(store, pieces).lazy().filter(self.dialect.has_data(pl.col(LINE))).collect()
+    def read(self, request: ReadRequest) -> pl.DataFrame:
+        records = (
+            self.records(request.store, request.pieces)
+            .lazy()
+            .filter(self.dialect.has_data(pl.col(LINE)))
+            .collect()
+        )
         if self.flag("header"):
-            starts = [number for number, piece in enumerate(pieces) if piece.start == 0]
+            starts = [number for number, piece in enumerate(request.pieces) if piece.start == 0]
             records = records.filter(
                 pl.col(PIECE).eq_missing(pl.col(PIECE).shift()) | ~pl.col(PIECE).is_in(starts)
             )
-        records = self.first(records, limit)
+        records = self.first(records, request.limit)
 
         # Only the wanted fields are parsed, so a record that is malformed for one query is fine for another.
-        in_file = [field for field in fields if field.name != self.corrupt_column]
-        parsed = {at: f for at, f in enumerate(in_file) if any(f is fields[position] for position in wanted)}
+        in_file = [field for field in request.fields if field.name != self.corrupt_column]
+        parsed = {at: f for at, f in enumerate(in_file) if f in request.wanted}
         widths, *texts = self._fields(records[LINE], list(parsed)).get_columns()
         values = {
             f.name: csv_values.parse(self, t, f.dataType) for f, t in zip(parsed.values(), texts, strict=True)
@@ -151,8 +147,7 @@ class CSV(LineFormat):
                 wrong |= given.is_not_null() & value.is_null()
             return wrong
 
-        paths = [piece.file.path for piece in pieces]
-        return self.settle(paths, records, [fields[position] for position in wanted], values, malformed)
+        return self.settle(request.paths, records, request.wanted, values, malformed)
 
     def _lines(self, texts: Sequence[pl.Series]) -> pl.DataFrame:
         dialect = Dialect(self.options, writing=True)

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from simulator.catalog.delta import DataFile
-from simulator.catalog.formats.base import PIECE
+from simulator.catalog.formats.base import PIECE, ReadRequest
 from simulator.catalog.formats.lines import LINE, LineFormat
-from simulator.catalog.packing import Piece
-from simulator.catalog.store import FileStore
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.tasks import TaskSet
 from simulator.errors import Py4JJavaError, SparkException
@@ -57,16 +55,10 @@ class JSON(LineFormat):
         schema = canonical_type(merged_type(structs))
         return schema if isinstance(schema, StructType) else StructType([])
 
-    def read(
-        self,
-        store: FileStore,
-        pieces: Sequence[Piece],
-        fields: Sequence[StructField],
-        wanted: Sequence[int],
-        limit: int | None,
-    ) -> pl.DataFrame:
-        paths = [piece.file.path for piece in pieces]
-        return self._parse(paths, self.records(store, pieces), [fields[at] for at in wanted], limit)
+    def read(self, request: ReadRequest) -> pl.DataFrame:
+        return self._parse(
+            request.paths, self.records(request.store, request.pieces), request.wanted, request.limit
+        )
 
     def plan_of_rdd(self, session: Session, texts: RDD, schema: StructType | None) -> LogicalRDD:
         """Documents from an RDD of one string column. Inferring their schema computes it one more time."""

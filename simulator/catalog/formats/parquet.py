@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from simulator.catalog.delta import DataFile, physical_name
-from simulator.catalog.formats.base import PIECE, FileFormat, read_failure
+from simulator.catalog.formats.base import PIECE, FileFormat, ReadRequest, read_failure
 from simulator.catalog.packing import Piece
 from simulator.catalog.polars_types import conform, spark_type
 from simulator.catalog.store import FileStore
@@ -103,22 +103,15 @@ class Parquet(FileFormat):
                     raise Py4JJavaError(SparkException("CANNOT_MERGE_SCHEMAS", message, sqlstate="42KD9"))
         return t.StructType([t.StructField(field.name, field.dataType) for field in fields.values()])
 
-    def read(
-        self,
-        store: FileStore,
-        pieces: Sequence[Piece],
-        fields: Sequence[t.StructField],
-        wanted: Sequence[int],
-        limit: int | None,
-    ) -> pl.DataFrame:
+    def read(self, request: ReadRequest) -> pl.DataFrame:
         parts = []
-        for number, piece in enumerate(pieces):
+        for number, piece in enumerate(request.pieces):
             path = piece.file.path
-            stored = {field.name.lower(): field for field in _stored_schema(store, path)}
+            stored = {field.name.lower(): field for field in _stored_schema(request.store, path)}
             with _decoding(path):
-                scan = _scan(store, path)
+                scan = _scan(request.store, path)
                 dtypes, columns = scan.collect_schema(), list[pl.Expr]()
-                for field in (fields[position] for position in wanted):
+                for field in request.wanted:
                     found = stored.get(physical_name(field).lower())
                     if found and not _can_read(found.dataType, field.dataType):
                         problem = (
@@ -131,7 +124,7 @@ class Parquet(FileFormat):
                     columns.append(conform(column, dtype, field.dataType).alias(f"_{len(columns)}"))
                 if not piece.is_whole:
                     scan = scan.slice(*_rows_of(piece, scan.select(pl.len()).collect().item()))
-                scan = scan if limit is None else scan.head(limit)
+                scan = scan if request.limit is None else scan.head(request.limit)
                 names = [f"_{at}" for at in range(len(columns))]
                 numbered = scan.with_columns(*columns, pl.lit(number, pl.UInt32).alias(f"\0{PIECE}"))
                 parts.append(numbered.select(pl.col(f"\0{PIECE}").alias(PIECE), *names).collect())

@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from simulator.catalog.delta import DataFile
-from simulator.catalog.formats.base import PIECE
+from simulator.catalog.formats.base import PIECE, ReadRequest
 from simulator.catalog.formats.lines import LineFormat
-from simulator.catalog.packing import Piece
-from simulator.catalog.store import FileStore
 from simulator.errors import AnalysisException
 from simulator.plan.types import DataType, StringType, StructField, StructType
 
@@ -43,16 +41,9 @@ class Text(LineFormat):
     def schema_of_records(self, records: pl.DataFrame) -> StructType:
         return SCHEMA
 
-    def read(
-        self,
-        store: FileStore,
-        pieces: Sequence[Piece],
-        fields: Sequence[StructField],
-        wanted: Sequence[int],
-        limit: int | None,
-    ) -> pl.DataFrame:
-        records = self.records(store, pieces, limit)
-        return records if wanted else records.select(PIECE)
+    def read(self, request: ReadRequest) -> pl.DataFrame:
+        records = self.records(request.store, request.pieces, request.limit)
+        return records if request.wanted else records.select(PIECE)
 
     def encode(self, columns: Sequence[pl.Series], schema: StructType) -> pl.DataFrame:
         return columns[0].fill_null("").to_frame()

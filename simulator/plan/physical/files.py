@@ -8,7 +8,7 @@ import polars as pl
 
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import format_class
-from simulator.catalog.formats.base import PIECE, computed, flag, read_failure
+from simulator.catalog.formats.base import PIECE, ReadRequest, computed, flag, read_failure
 from simulator.catalog.listing import partition_folder
 from simulator.catalog.metadata import METADATA, metadata_of
 from simulator.catalog.packing import Piece, pack
@@ -34,7 +34,7 @@ from simulator.plan.expressions import (
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.relations import LogicalRelation
 from simulator.plan.rows import PARTITION, no_rows
-from simulator.plan.types import StringType, StructField, StructType
+from simulator.plan.types import StringType, StructField, StructType, TimestampType
 from simulator.trace.model import Notice
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class FileSourceScanExec(SparkPlan, frozen=True):
                 "A Parquet file is split between tasks as if its row groups were 128 MiB, as Spark's are."
             )
             session.recorder.notice(Notice("model", message))
-        wanted = [[field.name for field in fields].index(column.name) for column in self._data_columns]
+        wanted = [self.relation.schema[column.name] for column in self._data_columns]
         pushed = conjoin(f for f in self.data_filters if file_format.filters_rows and source_filter(f))
         lenient = session.conf.flag("spark.sql.files.ignoreMissingFiles")
         lenient = flag(self.relation.options, "ignoremissingfiles", lenient)
@@ -144,7 +144,7 @@ class FileSourceScanExec(SparkPlan, frozen=True):
                 return no_rows(self.output)
             owners, pieces = zip(*owned, strict=True)
             session.app.options.limits.check("file_bytes", sum(piece.length for piece in pieces))
-            read = file_format.read(store, pieces, fields, wanted, tasks.limit)
+            read = file_format.read(ReadRequest(store, pieces, fields, wanted, tasks.limit))
             by_piece = {PARTITION: pl.Series(owners, dtype=pl.UInt32)}
             by_piece |= self._partition_values([piece.file for piece in pieces])
             in_files = {
@@ -251,15 +251,21 @@ def source_filter(condition: Expression, nested: bool = False) -> str | None:
             mirrored = (
                 condition.name if condition.name == "<=>" else condition.name.translate({60: ">", 62: "<"})
             )
-            return (path := path_of(other)) and f"{_SOURCE_FILTERS[mirrored]}({path},{constant})"
+            return (path := path_of(other)) and f"{_SOURCE_FILTERS[mirrored]}({path},{_in_java(constant)})"
         case Call(args=(column, *constants)) if (path := path_of(column)) and all(
             isinstance(c, Literal) for c in constants
         ):
             if condition.name == "in":
-                return f"In({path}, [{','.join(sorted(map(str, constants)))}])"
+                return f"In({path}, [{','.join(sorted(map(_in_java, constants)))}])"
             if condition.name in _SOURCE_FILTERS:
-                return f"{_SOURCE_FILTERS[condition.name]}({','.join([path, *map(str, constants)])})"
+                return f"{_SOURCE_FILTERS[condition.name]}({','.join([path, *map(_in_java, constants)])})"
     return None
+
+
+def _in_java(constant: Expression) -> str:
+    """A java.sql.Timestamp always prints a fraction."""
+    text = str(constant)
+    return text + ".0" if constant.data_type == TimestampType() and "." not in text else text
 
 
 class WriteFilesExec(UnaryExec, frozen=True):
