@@ -15,14 +15,10 @@ from simulator.plan.relations import LocalRelation, LocalRows, LogicalQueryStage
 from simulator.plan.rows import PARTITION, bind, positional
 
 
-@rule(Project, Filter, GlobalLimit, order="up")
-def convert_to_local_relation(plan: Project | Filter | GlobalLimit) -> LogicalPlan:
+@rule(Project, Filter, GlobalLimit, op.LocalLimit, order="up")
+def convert_to_local_relation(plan: Project | Filter | GlobalLimit | op.LocalLimit) -> LogicalPlan:
     """This is why showing SQL VALUES runs no job."""
-    source = (
-        plan.child.child
-        if isinstance(plan.child, op.LocalLimit) and type(plan) is GlobalLimit
-        else plan.child
-    )
+    source = plan.child
     if not (isinstance(source, LocalRelation) and source.fixed) or any(
         e.contains(PythonUDF, Subquery) for e in plan.expressions
     ):

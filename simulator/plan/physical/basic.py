@@ -306,7 +306,12 @@ class UnionExec(SparkPlan, frozen=True):
                 and all(map(fusable, plan.children))
             )
 
-        return isinstance(self.partitioning, UnknownPartitioning) and all(map(fusable, self.inputs))
+        local = any(child.name == "LocalTableScan" for child in self.inputs)
+        return (
+            isinstance(self.partitioning, UnknownPartitioning)
+            and not local
+            and all(map(fusable, self.inputs))
+        )
 
     def make_rdd(self, session: Session) -> RDD:
         rdds = [renamed(child.execute(session), child.output, self.output) for child in self.inputs]
