@@ -336,13 +336,3 @@ def _copy_here(lesson: Path, name: str) -> Path:
     with path.open("xb") as copy:
         copy.write(lesson.read_bytes())
     return path
-
-
-def open_trace(targets: list[str], modes: list[str], overrides: dict[str, Any]) -> None:
-    """With no target, it opens the list of lessons."""
-    request = Request(targets, modes, overrides)
-    Cachelab(Simulation(request) if targets else request).run()
-
-
-def show_trace(trace: Trace) -> None:
-    Cachelab(trace).run()

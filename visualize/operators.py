@@ -121,7 +121,7 @@ def gist(node: PlanNode) -> str:
     if node.name.startswith(("Scan", "BroadcastExchange")):
         return ""
     if found := re.match(r"\(limit=(\d+), orderBy=\[(.*?)\]", detail):
-        return f"{found[1]} by {found[2]}"
+        return f"top {found[1]} by {found[2]}"
     found = re.match(r"\[(.*?)\](,|$)", detail)
     return found[1] if found else detail
 

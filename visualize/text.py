@@ -92,7 +92,7 @@ def beside(left: Sequence[Text], right: Sequence[Text], column: int) -> list[Tex
 
 def bar(fraction: float, width: int, style: str) -> Text:
     filled = min(width, max(round(fraction * width), fraction > 0))
-    return line(("█" * filled, style), ("░" * (width - filled), FAINT))
+    return line(("▇" * filled, style), ("▁" * (width - filled), FAINT))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

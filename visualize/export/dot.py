@@ -135,6 +135,7 @@ def _node(graph: Digraph, name: str, node: Node) -> None:
         fillcolor=fill,
         color=_DIFFERENT if node.differs else border,
         width="2.9",  # So that the edge into a stage passes to the right of its title.
+        ordering="in",  # The left side of a join stays on the left.
         penwidth="2" if node.differs else "1",
     )
 
@@ -143,7 +144,8 @@ def _lineage(graph: Digraph, names: Iterator[str], scene: Scene, look: Look) -> 
     members = {member: next(names) for member in family(scene)[0]}
     for member, name in members.items():
         fill, border = _COLOURS[styles.STORES[member.store.kind]] if member.store else _OPERATOR
-        uses = f"computed {member.uses['computed']:,}×" + f", reused {member.reuses:,}×" * bool(member.reuses)
+        counts = {"computed": member.uses["computed"], "reused": member.reuses}
+        uses = ", ".join(f"{verb} {number:,}×" for verb, number in counts.items() if number)
         made = f"line {member.frame.line}: {'.'.join(member.operations)}"
         label = _label(member.name + (f" ({member.store.kind})" if member.store else ""), made, uses)
         graph.node(name, label, style="filled,rounded", fillcolor=fill, color=border)

@@ -72,7 +72,7 @@ def _row(member: Member, twig: str) -> Row:
         line((twig, FAINT), mark, " ", (member.name, emphasis), (others, FAINT)),
         line(str(member.frame.line), style=FAINT),
         line(".".join(member.operations), style=FAINT),
-        line(f"{computed:,}×", style=f"{STRONG} {WARNING}" if computed > 1 else "" if computed else FAINT),
+        line(f"{computed:,}×" if computed else "", style=f"{STRONG} {WARNING}" if computed > 1 else ""),
         line(f"{member.reuses:,}×", style=GOOD) if member.reuses else Text(),
         line("computed")
         if member.now == "computed"
