@@ -204,6 +204,7 @@ def save_table(
     format: str | None = None,
     options: Mapping[str, str] | None = None,
     partition_by: Sequence[str] = (),
+    properties: Mapping[str, str] | None = None,
 ) -> Table:
     """`saveAsTable` and CREATE TABLE AS SELECT. The name is a full one, or of one part for a temporary table.
 
@@ -217,6 +218,7 @@ def save_table(
         return old
     if old and (old.log or mode == "append"):
         check_writable(old)
+        old.properties |= properties or {}
         if format and format != old.format:
             message = f"{old.full_name} is a {old.format} table, and the write asks for {format}."
             raise AnalysisException("_LEGACY_ERROR_TEMP_1159", message)
@@ -227,6 +229,7 @@ def save_table(
         return old
 
     table = new_table(session, name, query.schema, format, partition_by, options)
+    table.properties |= properties or {}
     if old:
         _refuse_overwriting_input(query, old)
         # The table's caches outlive this: they are emptied, and fill again from the new files.

@@ -89,3 +89,8 @@ def test_a_renamed_column_keeps_its_values_and_a_new_one_starts_empty(spark, sav
     spark.sql(f"ALTER TABLE {TABLE} ADD COLUMN units INT")
     save("'pin' item, 1 held, 7 units")
     assert rows(spark.table(TABLE)) == [("bolt", 4, None), ("nut", 2, None), ("pin", 1, 7)]
+
+
+def test_column_mapping_allows_any_name(spark):
+    spark.sql(f"CREATE TABLE {TABLE} TBLPROPERTIES ('delta.columnMapping.mode' = 'name') AS SELECT 1 `a b`")
+    assert spark.table(TABLE).first()["a b"] == 1
