@@ -134,7 +134,7 @@ def _create(
         options = spec.options | ({"overwriteschema": "true"} if exists else {})
         save_mode: writing.SaveMode = "overwrite" if exists else "error"
         table = writing.save_table(
-            session, analyzed, name, save_mode, spec.format, options, spec.partition_by
+            session, analyzed, name, save_mode, spec.format, options, spec.partition_by, spec.properties
         )
     else:
         if not spec.columns and "path" not in spec.options:
