@@ -53,7 +53,7 @@ class Notebook:
 
     def not_run(self, text: str) -> None:
         first_line = text.partition("\n")[0]
-        self.notice(Notice("not run", f"`{first_line}` was not run: cachelab runs only Python and SQL."))
+        self.notice(Notice("not run", f"`{first_line}` is outside what cachelab simulates."))
 
     def other_language(self, language: str) -> None:
         raise NotSimulated(f"a %{language} cell", "Rewrite it in Python or SQL.")

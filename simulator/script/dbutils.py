@@ -1,6 +1,6 @@
 """The parts of Databricks' `dbutils` that jobs use most. `fs` sees the files as Spark does: in a dry run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
 
@@ -150,6 +150,16 @@ class Notebook(Utility):
         raise SystemExit(0)
 
 
+class Library(Utility):
+    def __init__(self, not_run: Callable[[str], None]) -> None:
+        self._not_run = not_run
+
+    def restartPython(self) -> None:
+        """It follows a `%pip` cell, which is not run either."""
+        self._not_run("dbutils.library.restartPython()")
+
+
 class DBUtils(Utility):
-    def __init__(self, session: Session, widgets: dict[str, str]) -> None:
+    def __init__(self, session: Session, widgets: dict[str, str], not_run: Callable[[str], None]) -> None:
+        self.library = Library(not_run)
         self.fs, self.widgets, self.notebook = Fs(session), Widgets(widgets), Notebook()

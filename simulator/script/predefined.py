@@ -77,13 +77,14 @@ def predefined_names(spark: SparkSession, notebook: Notebook) -> dict[str, objec
     def dbutils() -> object:
         from simulator.script.dbutils import DBUtils
 
-        return DBUtils(spark._session, notebook.widgets)
+        return DBUtils(spark._session, notebook.widgets, notebook.not_run)
 
     return {
         "spark": spark,
         "sc": Deferred(lambda: spark.sparkContext),
         "sqlContext": Deferred(sql_context),
         "display": display,
+        "displayHTML": lambda html: notebook.not_run("displayHTML(...)"),
         "dbutils": Deferred(dbutils),
         "lab": Lab(spark),
         "__notebook__": notebook,

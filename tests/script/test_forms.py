@@ -53,7 +53,7 @@ DATABRICKS = """\
 # MAGIC %sh rm setup.py
 
 # COMMAND ----------
-
+dbutils.library.restartPython()
 dbutils.widgets.text("extra", "1")
 _sqldf.first()[0] + int(dbutils.widgets.get("extra"))
 """
@@ -95,7 +95,7 @@ SELECT 2 AS `größe`
 TABLE = "+-----+\n|größe|\n+-----+\n|2    |\n+-----+\n\n"
 FORMS = {
     "job.py": (HEADER, "größe 4\n", [11], 0),
-    "notebook.py": (DATABRICKS, TABLE + "3\n", [7, 11, 17, 19, 24, 28, 29], 2),
+    "notebook.py": (DATABRICKS, TABLE + "3\n", [7, 11, 17, 19, 24, 27, 28, 29], 3),
     "notebook.ipynb": (JUPYTER, TABLE + "6\n", [6, 7, 9, 14, 18, 21, 24], 2),
     "query.sql": (SQL, TABLE, [2, 4], 0),
     "notebook.sql": (SQL_NOTEBOOK, TABLE + "3\n", [2, 7], 0),
