@@ -37,6 +37,7 @@ class Application:
         self.files = FileStore(scratch, options)
         self.lineage = Lineage(recorder)
         self.stored_tables = StoredTables(self)
+        self.semantic_hashes: dict[object, int] = {}  # A number for each plan that has been asked for one.
         self.query_ids = itertools.count()
         self.computes: list[Compute] = []
         self.session = self.session_on_new_compute()

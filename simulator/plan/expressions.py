@@ -211,13 +211,13 @@ class Alias(NamedExpression, frozen=True):
 class _MatchedByName(StructMeta):
     """msgspec would have `case Call(...)` match the fields in order, whatever the class says."""
 
-    __match_args__ = property(lambda _: ("name", "args"))  # type: ignore[assignment, misc]
+    __match_args__ = property(lambda _: ("name", "args"))  # type: ignore[literal-required]
 
 
 class Call(Expression, frozen=True, metaclass=_MatchedByName):
     """A built-in function or operator, with its arguments already coerced. Match it as `Call("and", (a, b))`."""
 
-    __match_args__ = ("name", "args")  # type: ignore[misc]
+    __match_args__ = ("name", "args")
     _MIRRORED: ClassVar = {">": "<", ">=": "<="}
 
     function: Function

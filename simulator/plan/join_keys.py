@@ -40,7 +40,7 @@ def join_keys(join: Join) -> JoinKeys:
 
 def _sides(condition: Expression, join: Join) -> tuple[Expression, Expression] | None:
     match condition:
-        case Call("=" | "<=>", (a, b)) if a.references and b.references:
+        case Call("=" | "<=>" as name, (a, b)) if name == "<=>" or (a.references and b.references):
             for left, right in ((a, b), (b, a)):
                 if left.references <= join.left.output_ids and right.references <= join.right.output_ids:
                     return left, right

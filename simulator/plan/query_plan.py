@@ -37,7 +37,7 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
 
     @cached_property
     def deterministic(self) -> bool:
-        return all(part.deterministic for part in (*self.expressions, *self.children))
+        return all(e.deterministic for e in self.expressions) and all(c.deterministic for c in self.children)
 
     def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
         return self.with_fields(Expression, self.expressions, [change(e) for e in self.expressions])

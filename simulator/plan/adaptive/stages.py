@@ -43,11 +43,11 @@ class QueryStageExec(SparkPlan, frozen=True):
         return self.plan.output
 
     @property
-    def partitioning(self) -> Partitioning:  # type: ignore[override]
+    def partitioning(self) -> Partitioning:
         return self.plan.partitioning
 
     @property
-    def ordering(self) -> tuple[SortOrder, ...]:  # type: ignore[override]
+    def ordering(self) -> tuple[SortOrder, ...]:
         return self.plan.ordering
 
     @cached_property

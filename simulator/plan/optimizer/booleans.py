@@ -16,12 +16,12 @@ from simulator.plan.expressions import (
     split,
 )
 from simulator.plan.optimizer.build import null_of, partition
-from simulator.plan.types import BooleanType, ByteType, DoubleType, IntegerType, LongType, ShortType
+from simulator.plan.types import BooleanType, ByteType, DataType, DoubleType, IntegerType, LongType, ShortType
 
 COMPARISONS = ("=", "<=>", "<", "<=", ">", ">=")
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "isnull": "isnotnull", "isnotnull": "isnull"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_BITS = {ByteType(): 8, ShortType(): 16, IntegerType(): 32, LongType(): 64}
+_BITS: dict[DataType, int] = {ByteType(): 8, ShortType(): 16, IntegerType(): 32, LongType(): 64}
 
 
 def simplify_and_or(call: Call) -> Expression:

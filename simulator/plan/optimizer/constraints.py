@@ -33,7 +33,11 @@ type Facts = dict[Hashable, Expression]  # By meaning, in the order in which the
 
 
 def _facts(conditions: Iterable[Expression]) -> Facts:
-    return {c.canonical: c for c in conditions if c.deterministic and not c.contains(Subquery)}
+    return {
+        c.canonical: c
+        for c in conditions
+        if c.deterministic and all(s.kind == "scalar" for s in c.collect(Subquery))
+    }
 
 
 def constraints(plan: LogicalPlan) -> Facts:

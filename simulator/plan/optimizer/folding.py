@@ -11,6 +11,7 @@ from simulator.plan.expressions import Alias, Attribute, Call, Cast, Expression,
 from simulator.plan.logical import (
     Aggregate,
     Filter,
+    Generate,
     GlobalLimit,
     Join,
     LocalLimit,
@@ -226,7 +227,7 @@ def _constants(plan: LogicalPlan) -> dict[int, Expression]:
     return constants
 
 
-@rule(Project, Aggregate, Filter, Sort, Join, order="up")
+@rule(Project, Aggregate, Filter, Sort, Join, Generate, order="up")
 def foldable_propagation(plan: LogicalPlan) -> LogicalPlan:
     """After `1 AS x`, the operators above read 1 instead of x."""
     constants = {key: value for child in plan.children for key, value in _constants(child).items()}
@@ -238,6 +239,8 @@ def foldable_propagation(plan: LogicalPlan) -> LogicalPlan:
         case Aggregate(grouping, columns):
             grouping = tuple(key.substitute(constants) for key in grouping)
             return plan.copy(grouping=grouping, columns=inlined(columns, constants))
+        case Generate(generator):
+            return plan.copy(generator=generator.substitute(constants))
         case Join(condition=Expression() as condition):
             return plan.copy(condition=condition.substitute(constants))
     return plan.map_expressions(lambda expression: expression.substitute(constants))

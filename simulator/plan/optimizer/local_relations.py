@@ -12,7 +12,7 @@ from simulator.plan.logical import Filter, GlobalLimit, Join, LogicalPlan, Proje
 from simulator.plan.optimizer.build import named_like, null_of
 from simulator.plan.optimizer.rule import rule
 from simulator.plan.relations import LocalRelation, LocalRows, LogicalQueryStage, no_rows_of
-from simulator.plan.rows import PARTITION, bind, positional
+from simulator.plan.rows import PARTITION, assemble, bind, positional
 
 
 @rule(Project, Filter, GlobalLimit, op.LocalLimit, order="up")
@@ -28,8 +28,7 @@ def convert_to_local_relation(plan: Project | Filter | GlobalLimit | op.LocalLim
         rows.with_columns(pl.zeros(rows.height, pl.UInt32, eager=True).alias(PARTITION)), source.output
     )
     if isinstance(plan, Project):
-        values = zip(plan.output, evaluate(frame, plan.columns), strict=True)
-        frame = frame.with_columns(value.alias(column.key) for column, value in values)
+        frame = assemble(frame[PARTITION], plan.output, evaluate(frame, plan.columns))
     elif isinstance(plan, Filter):
         frame = frame.filter(matching(frame, plan.condition))
     else:

@@ -105,7 +105,7 @@ def _prune_nested_fields(project: Project) -> LogicalPlan:
         return project
 
     def extract(child: LogicalPlan) -> LogicalPlan:
-        parts = [
+        parts: list[Sequence[NamedExpression]] = [
             [a for a in aliases if column.expr_id in a.references] or [column] for column in child.output
         ]
         return Project(tuple(column for part in parts for column in part), child)

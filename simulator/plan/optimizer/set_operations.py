@@ -57,7 +57,7 @@ def _except_as_filter(left: LogicalPlan, right: LogicalPlan) -> LogicalPlan | No
     base = left
     while isinstance(base, Filter):
         base = base.child
-    conditions = []
+    conditions: list[Expression] = []
     while isinstance(right, Filter):
         conditions.insert(0, right.condition)
         right = right.child

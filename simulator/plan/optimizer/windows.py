@@ -6,6 +6,7 @@ from simulator.plan.expressions import Alias, Attribute, Call, Literal, NamedExp
 from simulator.plan.logical import Filter, LogicalPlan, Project, Window, WindowGroupLimit
 from simulator.plan.optimizer.rule import rule
 from simulator.plan.partitioning import meanings
+from simulator.plan.relations import no_rows_of
 from simulator.plan.statistics import max_rows
 
 MAX_GROUP_LIMIT = 1000  # spark.sql.optimizer.windowGroupLimitThreshold
@@ -78,7 +79,9 @@ def infer_window_group_limit(plan: Filter) -> LogicalPlan:
     if not ranks:
         return plan
     has_ties, limit, function = min(ranks, key=lambda rank: rank[:2])
-    if not 0 < limit <= MAX_GROUP_LIMIT or max_rows(window.child) <= limit:
+    if limit <= 0:
+        return no_rows_of(plan)
+    if limit > MAX_GROUP_LIMIT or max_rows(window.child) <= limit:
         return plan
     if window.partition_by or has_ties:
         top: LogicalPlan = WindowGroupLimit(

@@ -189,6 +189,10 @@ class GenerateExec(UnaryExec, frozen=True):
     def output(self) -> tuple[Attribute, ...]:
         return self.kept + self.generated
 
+    @cached_property
+    def ordering(self) -> tuple[SortOrder, ...]:
+        return ()
+
     def make_rdd(self, session: Session) -> RDD:
         def multiply(frame: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
             rows, values = self._generate(frame)
@@ -296,22 +300,12 @@ class UnionExec(SparkPlan, frozen=True):
 
     @property
     def supports_codegen(self) -> bool:
-        def fusable(plan: SparkPlan) -> bool:
-            if not plan.supports_codegen:
-                return True
-            zips = len(plan.children) > 1 and not plan.name.startswith("Broadcast")
-            return (
-                not zips
-                and all(e.deterministic for e in plan.expressions)
-                and all(map(fusable, plan.children))
-            )
+        def stands_in_the_way(plan: SparkPlan) -> bool:
+            several_inputs = len(plan.children) > 1 and not plan.name.startswith("Broadcast")
+            return several_inputs or not all(expression.deterministic for expression in plan.expressions)
 
-        local = any(child.name == "LocalTableScan" for child in self.inputs)
-        return (
-            isinstance(self.partitioning, UnknownPartitioning)
-            and not local
-            and all(map(fusable, self.inputs))
-        )
+        below = (node for child in self.inputs for node in child.walk())
+        return isinstance(self.partitioning, UnknownPartitioning) and not any(map(stands_in_the_way, below))
 
     def make_rdd(self, session: Session) -> RDD:
         rdds = [renamed(child.execute(session), child.output, self.output) for child in self.inputs]

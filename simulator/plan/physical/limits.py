@@ -14,7 +14,7 @@ from simulator.plan.expressions import NamedExpression, SortOrder
 from simulator.plan.partitioning import AllTuples, Distribution, Partitioning, SinglePartition
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.physical.basic import Projecting, project
-from simulator.plan.rows import head_of_each_partition, in_partition_order, positional
+from simulator.plan.rows import head_of_each_partition, in_partition_order, no_rows, positional
 from simulator.plan.tree import bracketed
 
 if TYPE_CHECKING:
@@ -140,7 +140,8 @@ class TakeOrderedAndProjectExec(Projecting, frozen=True):
 
     def execute_collect(self, session: Session) -> pl.DataFrame:
         ready = self.with_subquery_results(session)
-        tops = session.cluster.materialize(ready._tops(self.child.execute(session), self.scope))
+        rdd = ready._tops(self.child.execute(session), self.scope)
+        tops = session.cluster.materialize(rdd) if rdd.num_partitions else no_rows(self.child.output)
         return positional(ready._finish(tops), self.output)
 
     def make_rdd(self, session: Session) -> RDD:

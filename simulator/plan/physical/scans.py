@@ -239,11 +239,11 @@ class InMemoryTableScanExec(SparkPlan, frozen=True):
 
     # Not remembered: an adaptive plan under the cache knows these only once it has run.
     @property
-    def partitioning(self) -> Partitioning:  # type: ignore[override]
+    def partitioning(self) -> Partitioning:
         return self._renamed(self.relation.cache.final_plan.partitioning)
 
     @property
-    def ordering(self) -> tuple[SortOrder, ...]:  # type: ignore[override]
+    def ordering(self) -> tuple[SortOrder, ...]:
         return tuple(map(self._renamed, self.relation.cache.final_plan.ordering))
 
     def make_rdd(self, session: Session) -> RDD:
