@@ -177,6 +177,6 @@ def _outline(scene: Scene, *, with_tasks: bool) -> Hashable:
         scene.history.total(scene.stages).source_rows,
         tuple((stage.skipped, stage.task_count) for stage in scene.stages) if with_tasks else bool(step.jobs),
         step.error and (step.error.condition, step.error.type),
-        step.stdout,
+        step.action != "explain" and step.stdout,  # Its text has ids, which differ for no real reason.
         tuple(result.digest for result in step.results),
     )

@@ -17,6 +17,7 @@ from visualize.text import counted, line
 # A loop can make a plan of any size. What is past these is summed up in one node.
 MOST_NODES = 120
 MOST_INPUTS = 8
+CHAIN_ENDS = 8  # Of a long chain in one stage, this many are drawn at each end.
 
 
 class Group(Struct, eq=False):
@@ -84,8 +85,12 @@ class PlanGraph:
             return Node("reads the shuffle", styles.OPERATOR, stage_group(last, self.scene), [root])
         return root
 
-    def _node(self, plan: PlanNode, group: Group | None, *, idle: bool) -> Node:
+    def _node(self, plan: PlanNode, group: Group | None, *, idle: bool, depth: int = 0) -> Node:
         plan = operators.unwrapped(plan)
+        if depth == CHAIN_ENDS and len(chain := operators.chain(plan)) > 2 * CHAIN_ENDS:
+            middle = _more(len(chain) - CHAIN_ENDS, "operator", group)
+            middle.inputs = [self._node(chain[-CHAIN_ENDS], group, idle=idle)]
+            return middle
         self.count += 1
         if self.count > MOST_NODES:
             return _more(len(operators.operators(plan)), "operator", group)
@@ -112,7 +117,7 @@ class PlanGraph:
                 node.inputs = [Node(label, styles.FOLDED, group, note=note, idle=True)]
                 return node
         for child in plan.children[:MOST_INPUTS]:
-            node.inputs.append(self._node(child, group, idle=idle))
+            node.inputs.append(self._node(child, group, idle=idle, depth=depth + 1 if group else 0))
         if len(plan.children) > MOST_INPUTS:
             node.inputs.append(_more(len(plan.children) - MOST_INPUTS, "input", group))
         return node
@@ -123,10 +128,9 @@ class PlanGraph:
         if below and plan.stage in (None, below.stage):
             return below
         # A node such as CollectLimit runs on the driver. It is drawn with the stage that feeds it.
-        while plan.stage is None and plan.children and not operators.reads_cache(plan):
-            if operators.is_exchange(child := operators.unwrapped(plan.children[0])):
-                break
-            plan = child
+        if plan.stage is None:
+            feeding = (node for node in operators.chain(plan) if not operators.is_exchange(node))
+            plan = next((node for node in feeding if node.stage is not None), plan)
         if plan.stage in self.stages:
             return stage_group(self.stages[plan.stage], self.scene)
         if idle or (self.scene.step.error and plan.rows is None):

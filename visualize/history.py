@@ -239,8 +239,12 @@ class History:
         """The variable that holds it, where there is one."""
         if (entry := self.stores.get(rdd)) is None:
             return f"RDD {rdd}"
-        frame = self.holder(entry)
-        return (frame and frame.name) or entry.name.partition("\n")[0][:60] or f"RDD {rdd}"
+        if (frame := self.holder(entry)) and frame.name:
+            return frame.name
+        # Spark names a DataFrame's store by its plan, unless it is a table's.
+        if frame and not entry.name.startswith("In-memory table"):
+            return f"unnamed (line {entry.line})"
+        return entry.name.partition("\n")[0][:60] or f"RDD {rdd}"
 
     @property
     def about(self) -> str:

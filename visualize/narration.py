@@ -40,7 +40,7 @@ def story(beat: Beat, history: History) -> str:
         case Stage():
             return stage_story(beat, history)
         case events.StoreCreated():
-            return f"A {beat.kind} of {name(beat.rdd)} was made."
+            return f"{name(beat.rdd)} now has a {beat.kind}."
         case events.StoreDropped():
             successor = "" if beat.successor is None else " An empty one took its place."
             return f"The stored copy of {name(beat.rdd)} was dropped ({beat.cause}).{successor}"
@@ -111,6 +111,8 @@ def _in_brief(scene: Scene) -> str:
     step = scene.step
     if step.error:
         return f"failed with {step.error.condition or step.error.type}. The Output tab has more."
+    if not scene.ran:
+        return "has no such step."
     if step.jobs:
         return work_done([scene]) + "."
     return " ".join(["No job ran.", *(story(event, scene.history) for event in step.events[-1:])])

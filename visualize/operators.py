@@ -83,6 +83,14 @@ def operators(plan: PlanNode, *, under_caches: bool = False) -> list[PlanNode]:
     return found
 
 
+def chain(node: PlanNode) -> list[PlanNode]:
+    """It and its inputs, as far as a source, a join, a cache or an exchange."""
+    found = [node]
+    while len(node.children) == 1 and not (reads_cache(node) or is_exchange(node)):
+        found.append(node := unwrapped(node.children[0]))
+    return found
+
+
 def operator_names(plan: PlanNode) -> tuple[str, ...]:
     # The two modes have different default catalogs, so a table's full name is no difference.
     return tuple(re.sub(r" \S+\.", " ", node.name.strip()) for node in operators(plan))

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
+from rich.cells import chop_cells
 from rich.console import Console
 from rich.segment import Segments
 from rich.text import Text
@@ -98,7 +99,7 @@ class _Report:
 
     def _code(self, scene: Scene) -> Iterator[Text]:
         step = scene.step
-        short = step.last_line - step.statement < 4 and step.statement <= step.line <= step.last_line
+        short = step.last_line - step.statement < 8 and step.statement <= step.line <= step.last_line
         numbers = range(step.statement, step.last_line + 1) if short else sorted({step.statement, step.line})
         side = "" if self.alignment.same_script else f"{scene.history.label}:"
         for number in numbers:
@@ -110,6 +111,11 @@ class _Report:
         drawings = [Drawing(self.width) for _ in printed[: 1 if same else None]]
         for drawing, words in zip(drawings, printed, strict=False):
             drawing.verbatim(words, self.most_output)
+            if len(printed) > 1:
+                room = max(self.width - 6 * same, 8)
+                drawing.lines = [
+                    line(part) for text in drawing.lines for part in chop_cells(text.plain, room) or [""]
+                ]
         if same:
             self.page.lines += [line(("   ┃  ", FAINT), text) for text in drawings[0].lines]
         else:
@@ -124,6 +130,8 @@ class _Report:
         column = self._column()
         if len(drawings) == 1:
             self.page.extend(drawings[0])
+        elif [text.plain for text in drawings[0].lines] == [text.plain for text in drawings[1].lines]:
+            self.page.lines += [rule(("both sides", STRONG), self.width), *drawings[0].lines]
         elif column < self.width and all(text.cell_len <= column for d in drawings for text in d.lines):
             left, right = ([rule(label, column), *d.lines] for label, d in zip(labels, drawings, strict=True))
             self.page.lines += beside(left, right, column)
@@ -153,7 +161,10 @@ class _Report:
             drawing.lines += _job_lines(job, look.width)
         drawing.more(len(step.jobs) - len(jobs), "jobs")
         drawing.extend(storage.changes(scene, look.width))
-        if step.error:
+        if step.error and step.error.follows and not self.verbose:
+            name = step.error.condition or step.error.type
+            drawing.paragraph(f"{name}, which only follows from line {step.error.follows}.", FAINT, "✗ ")
+        elif step.error:
             drawing.extend(output.failure(scene, step.error, look.width))
         if not drawing.lines:
             drawing.add("No work." if scene.ran else "Did not run.", style=FAINT)

@@ -52,7 +52,10 @@ class Simulation:
                 elif kind == b"refused":
                     raise UsageError(msgspec.json.decode(body))
                 elif answer.endswith(b"\n"):
-                    return codec.decode(body)
+                    try:
+                        return codec.decode(body)
+                    except codec.TraceError as error:
+                        raise UsageError(f"Cannot show this run: {error}") from None
         if self.cancelled:
             raise UsageError("The run was cancelled.")
         raise UsageError(f"The simulation died with status {process.returncode}. `cachelab run` shows more.")

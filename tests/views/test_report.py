@@ -71,6 +71,14 @@ rows.collect()
     assert max(text.cell_len for text in lines) <= 40
 
 
+def test_a_long_chain_keeps_its_source_and_its_end(compare):
+    source = "rows = spark.range(2)\nfor n in range(60):\n    rows = rows.sample(0.99, n)\nrows.collect()\n"
+    report = printed(compare(source, modes=["classic"]))
+    assert "▤ Range" in report
+    assert report.count("○ Sample") == 15
+    assert "45 more operators" in report
+
+
 def test_a_pipe_gets_plain_text_in_any_locale():
     done = subprocess.run(COMMAND, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert "東京" in done.stdout.decode()

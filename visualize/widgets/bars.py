@@ -81,7 +81,7 @@ class TabBar(_Bar):
         tabs = Text()
         for number, name in enumerate(TABS, 1):
             current = name == self.tab
-            shown = name if current or self.size.width >= 74 else name[:3]
+            shown = name if current or self.size.width >= 74 else name[: 3 * (self.size.width >= 56)]
             if current:
                 label = line(f" {number} {shown} ", style=f"bold reverse {STAGE}")
             else:
