@@ -1,16 +1,17 @@
 """Writes a query that has run into the trace."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from simulator.execution.lineage import frame_uses
+from simulator.execution.activity import Activity, inputs_of, is_leaf
+from simulator.execution.pieces import Pieces
 from simulator.plan.explain import tree_text
-from simulator.plan.logical import Relation
 from simulator.plan.physical.base import SparkPlan
-from simulator.plan.physical.scans import InMemoryTableScanExec, RDDScanExec
-from simulator.plan.relations import LogicalRelation
-from simulator.trace.events import BlockMissed, Event
-from simulator.trace.model import Job, PlanNode, Query
+from simulator.plan.physical.basic import FilterExec, ProjectExec
+from simulator.plan.physical.files import FileSourceScanExec
+from simulator.plan.physical.scans import InMemoryTableScanExec
+from simulator.trace.events import BlockMissed, Event, LineageCut, StoreCreated
+from simulator.trace.model import Job, PlanNode, Query, StoreScan
 
 if TYPE_CHECKING:
     from simulator.execution.query_execution import QueryExecution
@@ -23,41 +24,22 @@ def describe_query(
     query: Query, execution: QueryExecution, jobs: Sequence[Job], events: Sequence[Event]
 ) -> None:
     session, analyzed, plan = execution.session, execution.analyzed, execution.executed_plan
-    rows: dict[int, int] = {}
-    stages: dict[int, int] = {}
-    for job in jobs:
-        for stage in job.stages if job.query == query.id else ():
-            for rdd in stage.rdds:
-                if rdd.operator is not None and (not stage.skipped or rdd.operator not in stages):
-                    stages[rdd.operator] = stage.id
-                    if rdd.rows is not None and job.purpose not in ("sampling", "checkpoint"):
-                        rows[rdd.operator] = rows.get(rdd.operator, 0) + rdd.rows
-                    elif rdd.rows is not None:  # These jobs compute the same rows as another one.
-                        rows.setdefault(~rdd.operator, rdd.rows)
-    scanned: set[int] = set()
+    executions = [*_lazy_checkpoints_computed(execution, events), execution]
+    activity = Activity([each.executed_plan for each in executions], [j for j in jobs if j.query == query.id])
 
     def node(operator: SparkPlan, ran: bool = True) -> PlanNode:
-        below = [*operator.children, *operator.wrapped, *(subquery.plan for subquery in operator.subqueries)]
-        store, logical = operator.store, operator.tags.logical
-        count = rows.get(operator.id, rows.get(~operator.id)) if ran else None
-        if (
-            not operator.children
-            and not operator.wrapped
-            and logical
-            and (count is not None or not query.job_ids)
-        ):
-            for leaf in logical.collect(Relation):
-                scanned.update(leaf.output_ids)
-                if isinstance(leaf, LogicalRelation):
-                    store = session.app.stored_tables.id_of(leaf.relation)
-        if isinstance(operator, InMemoryTableScanExec):
-            below = [operator.relation.cache.plan]
-        if isinstance(operator, RDDScanExec) and operator.relation.origin:
-            below = [operator.relation.origin.value]
-        detail = str(operator).removeprefix(operator.name).strip()[:MAX_DETAIL]
-        stage = stages.get(operator.id) if ran else None
+        store = operator.store
+        if isinstance(operator, FileSourceScanExec):
+            store = session.app.stored_tables.id_of(operator.relation)
+        stage = activity.stages.get(operator.id) if ran else None
         return PlanNode(
-            operator.name, [node(child, ran) for child in below], detail, operator.id, count, stage, store
+            operator.name,
+            [node(child, ran) for child in inputs_of(operator)],
+            str(operator).removeprefix(operator.name).strip()[:MAX_DETAIL],
+            operator.id,
+            activity.rows.get(operator.id) if ran else None,
+            stage.id if stage else None,
+            store,
         )
 
     query.plan = node(plan)
@@ -69,8 +51,44 @@ def describe_query(
             "optimized": tree_text(execution.optimized),
             "physical": tree_text(plan),
         }
-    filled = {event.block[0] for event in events if isinstance(event, BlockMissed)}
-    query.frames = frame_uses(analyzed, execution.with_cached_data, scanned, filled)
+    found = Pieces(
+        executions, activity, {event.block[0] for event in events if isinstance(event, BlockMissed)}
+    )
+    query.frames, query.pieces = list(found.uses.values()), list(found.pieces.values())
+    query.scans = list(_store_scans(activity))
     query.near_misses = session.compute.near_misses(analyzed, execution.with_cached_data)
     session.compute.note_reads(execution.with_cached_data)
     session.app.stored_tables.note_reads(execution.with_cached_data)
+
+
+def _lazy_checkpoints_computed(execution: QueryExecution, events: Sequence[Event]) -> list[QueryExecution]:
+    """A lazy checkpoint is planned by one query, and computed by the first one that reads it."""
+    waiting = execution.session.app.lineage.lazy_checkpoints
+    cut = [event.rdd for event in events if isinstance(event, LineageCut)]
+    computed = [waiting.pop(rdd) for rdd in cut if rdd in waiting]
+    for event in events:
+        if isinstance(event, StoreCreated) and event.kind.endswith("checkpoint") and event.rdd not in cut:
+            waiting[event.rdd] = execution
+    return computed
+
+
+def _store_scans(activity: Activity) -> Iterator[StoreScan]:
+    scans = [scan for scan in activity.ran if is_leaf(scan) and scan.store is not None]
+    if not scans:
+        return
+    consumers = {below.id: above for above in activity.operators.values() for below in inputs_of(above)}
+
+    def consumer(operator: SparkPlan) -> SparkPlan | None:
+        above = consumers.get(operator.id)
+        passes_rows_on = above and above.name.endswith(("QueryStage", "ColumnarToRow"))
+        return consumer(above) if above and passes_rows_on else above
+
+    for scan in scans:
+        rows = kept = activity.rows[scan.id]
+        above, needed = consumer(scan), set[int]()
+        if isinstance(above, FilterExec):
+            above, kept, needed = consumer(above), activity.rows.get(above.id, rows), set(above.references)
+        needed |= above.references if isinstance(above, ProjectExec) else scan.output_ids
+        stored = scan.relation.output if isinstance(scan, InMemoryTableScanExec) else scan.output
+        columns = [position for position, column in enumerate(stored) if column.expr_id in needed]
+        yield StoreScan(scan.store or 0, rows, kept, columns, len(stored))

@@ -12,6 +12,7 @@ from simulator.real.log_files import OnRead, is_event_log
 from simulator.script.header import options_of
 from simulator.script.statements import Script
 from simulator.script.targets import is_saved_trace, load_target, load_trace
+from simulator.trace.explain import annotate
 from simulator.trace.model import VERSION, Run, Trace
 
 type Side = Run | tuple[Script, Mode, Options]
@@ -41,7 +42,7 @@ def trace_of(
 
         from simulator.script.runner import simulate  # Only now, so that a wrong call is answered at once.
 
-        runs.append(simulate(*side, on_step, leave_files=leave_files and side is sides[-1]))
+        runs.append(annotate(simulate(*side, on_step, leave_files=leave_files and side is sides[-1])))
         if runs[-1].ended == "interrupted":
             break
     return Trace(VERSION, runs)
@@ -79,4 +80,4 @@ def recorded(target: str, overrides: Mapping[str, Any], on_read: OnRead | None) 
 def trace_of_log(log: str, on_read: OnRead | None = None) -> Trace:
     from simulator.real.replay import read_log
 
-    return Trace(VERSION, [read_log(Path(log), on_read)])
+    return Trace(VERSION, [annotate(read_log(Path(log), on_read))])

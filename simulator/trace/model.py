@@ -13,6 +13,7 @@ from simulator.trace.events import Event, StoreKind
 VERSION = 1
 
 type BlockState = Literal["memory", "disk", "evicted", "lost", "empty"]
+type How = Literal["computed", "cache", "snapshot", "checkpoint", "shuffle files"]
 
 
 class PlanNode(Struct):
@@ -29,8 +30,47 @@ class FrameUse(Struct):
     """What one query did about one of the script's DataFrames."""
 
     frame: int
-    how: Literal["computed", "cache", "snapshot", "checkpoint", "shuffle files"]
+    how: How
     store: int | None = None
+
+
+class Call(Struct, frozen=True):
+    """A function for which it matters how often it runs."""
+
+    name: str
+    column: str  # Empty if it is not what makes a column, as in a filter.
+    udf: bool
+    deterministic: bool
+    ran: bool  # The optimizer drops it from a query that does not use its column.
+    seed: int | None = None
+    tasks: int = 0  # Of the stage that ran it.
+
+
+class Piece(Struct, omit_defaults=True):
+    """A DataFrame or a view that a query computed."""
+
+    work: int  # The same for two that have the same plan. A piece has a higher number than its inputs.
+    frames: list[int] = []
+    view: str = ""
+    inputs: list[int] = []  # By `work`, once for each use.
+    rows: int = 0  # That it started from, in sources and in stores.
+    source_rows: int = 0
+    data: int = 0  # Which files it read: the same number means the same files, unchanged.
+    operations: list[str] = []  # The notable ones that ran, in it or in its inputs: "join", "csv scan", ...
+    calls: list[Call] = []  # Its own, not those of its inputs.
+    times: int = 1
+    fills: int | None = None  # The cache that it was computed for.
+    cached: bool = False  # It is what that cache holds, and not only one of its inputs.
+
+
+class StoreScan(Struct):
+    """How much of a store a query needed."""
+
+    store: int
+    rows: int
+    kept_rows: int  # After the filter that follows the scan.
+    columns: list[int]  # By position.
+    of_columns: int
 
 
 class NearMiss(Struct):
@@ -52,6 +92,8 @@ class Query(Struct):
     plan_size: int = 0  # Nodes in the analyzed plan.
     plan_depth: int = 0
     frames: list[FrameUse] = []
+    pieces: list[Piece] = []  # Inputs first.
+    scans: list[StoreScan] = []
     near_misses: list[NearMiss] = []
 
 
@@ -168,9 +210,10 @@ class Result(Struct):
 class Reason(Struct):
     """Why a step did, or did not, have to do some work."""
 
-    kind: str  # "hit", "miss", "skipped", "lineage", ...
+    kind: str  # "hit", "miss", "skipped", "lineage", "store" or "job".
     text: str
     lines: list[int] = []
+    cause: str = ""  # Within the kind: "never cached", "evicted", "shuffle files", ...
 
 
 class Step(Struct):
