@@ -16,6 +16,7 @@ from simulator.cluster.scheduler import DAGScheduler
 from simulator.cluster.shuffle import MapOutputStatistics, ShuffleDependency
 from simulator.cluster.stores import Store
 from simulator.cluster.tasks import Attempt, concat
+from simulator.cluster.worker_modules import WorkerModules
 from simulator.conf import parse_bytes
 from simulator.errors import PySparkRuntimeError
 from simulator.options import Options
@@ -50,6 +51,7 @@ class Cluster:
         self.map_locations: list[dict[int, int]] = []  # Of every shuffle.
         self.checkpoint_dir: str | None = None
         self.context: object = None  # The script's SparkContext, once it has asked for one.
+        self.worker_modules = WorkerModules()
         self._bytes_since_sweep = 0
 
     @property

@@ -1,30 +1,25 @@
 """Where a partition would like to be computed, and how that shapes `coalesce`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from simulator.cluster.rdd import RDD, NarrowDependency
 from simulator.cluster.shuffle import ShuffledRDD
 
 
-def preferred_executors(rdd: RDD, partitions: Iterable[int], shuffles: bool = False) -> dict[int, list[int]]:
-    """For each partition, the executors that hold the nearest stored block that it is made from.
+type Locate[T] = Callable[[RDD, int], T | None]
 
-    With `shuffles`, a partition whose shuffle input is already written is listed too, with no executor.
-    """
-    if not any(
-        (r.store and r.store.blocks) or (shuffles and isinstance(r, ShuffledRDD)) for r in rdd.same_stage()
-    ):
-        return {}
-    found: dict[int, list[int]] = {}
+
+def _nearest[T](rdd: RDD, partitions: Iterable[int], locate: Locate[T]) -> dict[int, T]:
+    """For each partition, the first answer on the way up its lineage within the stage."""
+    found: dict[int, T] = {}
     stack = [(rdd, [(partition, partition) for partition in partitions])]
     while stack:
         current, pairs = stack.pop()  # A partition that was asked about, and one of `current` behind it.
-        for asked, own in pairs:
-            if current.store and (block := current.store.blocks.get(own)):
-                found.setdefault(asked, [executor.id for executor in block.holders])
-            elif shuffles and isinstance(current, ShuffledRDD) and current.has_input(own):
-                found.setdefault(asked, [])
-        pairs = [pair for pair in pairs if pair[0] not in found]
+        if current.store or isinstance(current, ShuffledRDD):
+            for asked, own in pairs:
+                if asked not in found and (answer := locate(current, own)):
+                    found[asked] = answer
+            pairs = [pair for pair in pairs if pair[0] not in found]
         for dependency in reversed(current.dependencies if pairs else []):
             if isinstance(dependency, NarrowDependency):
                 behind = dependency.parents_of
@@ -33,11 +28,28 @@ def preferred_executors(rdd: RDD, partitions: Iterable[int], shuffles: bool = Fa
     return found
 
 
+def preferred_executors(rdd: RDD, partitions: Iterable[int]) -> dict[int, list[int]]:
+    """The executors that hold the nearest stored block that each partition is made from."""
+
+    def holders(current: RDD, partition: int) -> list[int] | None:
+        block = current.store.blocks.get(partition) if current.store else None
+        return [executor.id for executor in block.holders] if block else None
+
+    is_any_stored = any(behind.store and behind.store.blocks for behind in rdd.same_stage())
+    return _nearest(rdd, partitions, holders) if is_any_stored else {}
+
+
+def _has_location(rdd: RDD, partition: int) -> bool:
+    if rdd.store and partition in rdd.cluster.scheduler.cache_locations.get(rdd.id, rdd.store.blocks):
+        return True
+    return isinstance(rdd, ShuffledRDD) and rdd.has_input(partition)
+
+
 def group_partitions(rdd: RDD, at_most: int) -> list[list[int]]:
     """The parent partitions of each coalesced one. Spark: DefaultPartitionCoalescer, on a single host."""
     total = rdd.num_partitions
     n = min(total, at_most)
-    located = sorted(preferred_executors(rdd, range(total), shuffles=True)) if total > 1 else []
+    located = sorted(_nearest(rdd, range(total), _has_location)) if total > 1 else []
     if not located:
         return [list(range(i * total // n, (i + 1) * total // n)) for i in range(n)]
 

@@ -92,7 +92,7 @@ def _sample_keys(keys: RDD, n: int) -> pl.DataFrame:
     frame = keys.cluster.materialize(keys, purpose="sampling")
     counts = rows_by_partition(frame)
     overall = min(wanted / max(frame.height, 1), 1)
-    weights = {partition: max(rows / quota, 1) for partition, rows in counts.items()}
+    weights = {partition: max(rows / quota, 1.0) for partition, rows in counts.items()}
     # A partition that is far larger than the others is sampled again, in one more job.
     if large := sorted(partition for partition, rows in counts.items() if rows * overall > quota):
         again = keys.cluster.materialize(keys, large, purpose="sampling")

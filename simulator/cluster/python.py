@@ -125,7 +125,7 @@ class Worker:
 
 @contextmanager
 def python_worker(cluster: Cluster, tasks: TaskSet) -> Iterator[Worker]:
-    """Stands for another process, with its own output, random numbers and copies of classes."""
+    """Stands for another process, with its own output, random numbers, modules and classes."""
     from cloudpickle import cloudpickle
 
     printed, driver_random = io.StringIO(), random.getstate()
@@ -134,7 +134,7 @@ def python_worker(cluster: Cluster, tasks: TaskSet) -> Iterator[Worker]:
     cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID = _executor_classes
     random.seed()
     try:
-        with redirect_stdout(printed):
+        with redirect_stdout(printed), cluster.worker_modules.in_place_of_the_drivers():
             yield Worker(tasks)
     except (Exception, SystemExit) as error:
         raise _as_seen_by_the_driver(error) from None

@@ -27,6 +27,9 @@ class DAGScheduler:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.description: str | None = None  # From setJobDescription.
+        # The stored partitions of each RDD when a stage last asked. Only a new job or a finished map stage
+        # makes Spark ask again, so just after a job has filled a cache, `coalesce` does not know it.
+        self.cache_locations: dict[int, set[int]] = {}
         self._boxes: dict[int, list[RddInfo]] = {}  # By a stage's last RDD. Every later job lists them again.
 
     def run_job(
@@ -52,6 +55,7 @@ class DAGScheduler:
         description = self.description or recorder.call_site()
         job = Job(next(self.cluster.ids.jobs), [], description, purpose, failed=True, start_ms=clock.now_ms)
         recorder.add_job(job)
+        self.cache_locations.clear()
         try:
             yield job
             job.failed = False
@@ -141,14 +145,17 @@ class _ActiveJob:
                 for task in tasks:
                     task.shuffle_write_bytes = round(task.shuffle_write_records * written.mean_row_size)
                 stage.shuffle = shuffle.describe()
+                self.scheduler.cache_locations.clear()
 
     def _run_stage(self, run: StageRun, partitions: Sequence[int]) -> None:
         stage = run.stage
         for shuffle in _needed_shuffles(run.rdd):
             self._run_map_stage(shuffle)
-        for stored in filter(_is_all_stored, run.rdd.same_stage(stop_at=_is_all_stored)):
-            for shuffle in _shuffles_into(stored.same_stage()):
-                self._explain_skip(shuffle, None, stored.id)
+        for rdd in run.rdd.same_stage(stop_at=_is_all_stored):
+            if rdd.store:
+                self.scheduler.cache_locations[rdd.id] = set(rdd.store.blocks)
+            for shuffle in _shuffles_into(rdd.same_stage()) if _is_all_stored(rdd) else ():
+                self._explain_skip(shuffle, None, rdd.id)
         stage.task_count = len(stage.tasks) + len(partitions)
         stage.skipped, stage.reused_job, stage.covered_by = False, None, None
         try:

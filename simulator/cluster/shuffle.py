@@ -98,7 +98,7 @@ class MapOutputStatistics:
         columns = self.frame.width - 1
         estimate = 12 + 8 * columns + self.frame.estimated_size() / max(self.rows, 1) - 4 - 4 * columns
         if estimate * self.rows < _TINY:
-            return 0.7 * estimate
+            return 0.4 * estimate
         start = self.written.head(500_000).select(self._block).to_series()
         return compressed_row_bytes(self.frame.head(len(start)).filter(start == start[len(start) // 2]))
 

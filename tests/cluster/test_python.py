@@ -1,5 +1,6 @@
 """The script's functions on the executors. The recordings cover what they return."""
 
+import datetime
 import os
 import subprocess
 import sys
@@ -50,21 +51,30 @@ def test_a_function_leaves_the_driver_as_it_was(simulate):
     assert "working on 0" in notice.message
 
 
+def test_executors_import_the_scripts_modules_for_themselves(simulate, tmp_path, monkeypatch):
+    (tmp_path / "jobs").mkdir()
+    (tmp_path / "jobs" / "tally.py").write_text(
+        "RATE, seen = 1, []\ndef add(n): seen.append(n); return n * RATE"
+    )
+    monkeypatch.chdir(tmp_path)
+    run = simulate("""
+        import jobs.tally
+        jobs.tally.RATE = 10
+        print(sc.range(3).map(jobs.tally.add).collect(), jobs.tally.seen, jobs.tally.add(1))
+    """)
+    assert printed(run) == "[0, 1, 2] [1] 10\n"
+
+
 def test_stop_iteration_does_not_cut_a_partition_short(simulate):
     run = simulate("sc.range(9).map(lambda n: next(iter([]))).collect()")
     assert run.steps[-1].error.condition == "PYTHON_EXCEPTION"
 
 
 def test_keys_hash_as_they_do_with_the_seed_that_executors_have():
-    keys = "['', 'fig', 'é', '台灣', '😀a', b'raw', 7, -1, 2.5, datetime.date(2026, 1, 2)]"
-    code = f"import datetime; print(list(map(hash, {keys})))"
-    worker = subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "0"}, capture_output=True, text=True
-    )
-    assert (
-        str(list(map(portable_hash, eval(keys, {"datetime": __import__("datetime")}))))
-        == worker.stdout.strip()
-    )
+    keys = ["", "fig", "é", "台灣", "😀a", b"raw", 7, -1, 2.5, datetime.date(2026, 1, 2)]
+    command = [sys.executable, "-c", f"import datetime; print(list(map(hash, {keys!a})))"]
+    worker = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "0"}, text=True)
+    assert str(list(map(portable_hash, keys))) == worker.strip()
 
 
 @pytest.mark.parametrize("splits", [1, 2, 7, 50])
