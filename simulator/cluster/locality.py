@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from simulator.cluster.rdd import RDD, NarrowDependency
 from simulator.cluster.shuffle import ShuffledRDD
 
-
 type Locate[T] = Callable[[RDD, int], T | None]
 
 

@@ -17,7 +17,7 @@ from simulator.functions.values import from_python, to_python
 from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import Attribute, Settings, SortOrder
 from simulator.plan.logical import EvalPython, MapInPandas
-from simulator.plan.partitioning import Distribution, Partitioning, UnknownPartitioning, clustered_by
+from simulator.plan.partitioning import Distribution, clustered_by
 from simulator.plan.physical.base import SparkPlan, UnaryExec
 from simulator.plan.rows import PARTITION, head_of_each_partition, in_partition_order
 
@@ -59,13 +59,7 @@ class EvalPythonExec(UnaryExec, frozen=True):
     def output(self) -> tuple[Attribute, ...]:
         return self.child.output + self.results
 
-    @cached_property
-    def partitioning(self) -> Partitioning:
-        return UnknownPartitioning(0)
-
-    @cached_property
-    def ordering(self) -> tuple[SortOrder, ...]:
-        return ()
+    partitioning, ordering = SparkPlan.partitioning, SparkPlan.ordering
 
     def arguments(self) -> Sequence[object]:
         eval_type = self.udfs[0].eval_type
