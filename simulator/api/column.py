@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from simulator.api.active import application
 from simulator.errors import (
     IllegalArgumentException,
     NotSimulated,
@@ -93,6 +94,15 @@ def _reversed(name: str) -> Callable[[Column, Any], Column]:
     return lambda self, other: call(name, other, self)
 
 
+def _commuted(name: str) -> Callable[[Column, Any], Column]:
+    """Classic turns `1 + a` into `a + 1`, which shows in the column's name."""
+    return lambda self, other: call(name, other, self) if _is_remote() else call(name, self, other)
+
+
+def _is_remote() -> bool:
+    return application().session.compute.remote
+
+
 def _ordering(*, ascending: bool, nulls_first: bool) -> Callable[[Column], Column]:
     def order(self: Column) -> Column:
         key = self._expression
@@ -105,9 +115,8 @@ class Column:
     def __init__(self, expression: Expression) -> None:
         self._expression = expression
 
-    # PySpark turns `1 + a` into `a + 1`, which shows in the column's name.
-    __add__ = __radd__ = _binary("+")
-    __mul__ = __rmul__ = _binary("*")
+    __add__, __radd__ = _binary("+"), _commuted("+")
+    __mul__, __rmul__ = _binary("*"), _commuted("*")
     __and__ = __rand__ = _binary("and")
     __or__ = __ror__ = _binary("or")
     __sub__, __rsub__ = _binary("-"), _reversed("-")
@@ -190,9 +199,9 @@ class Column:
 
         expect(data_type, "dataType", DataType, str)
         target = parse_data_type(data_type) if isinstance(data_type, str) else data_type
-        match value := self._expression:  # However many casts follow a column, the result has its name.
+        match value := self._expression:  # On classic, a column keeps its name through any number of casts.
             case Cast(UnresolvedAttribute((*_, name)) | DatasetColumn(Attribute(name)) | Alias(_, name)):
-                value = Alias(value, name, UNASSIGNED)
+                value = value if _is_remote() else Alias(value, name, UNASSIGNED)
         return Column(Cast(value, target, is_try=is_try, explicit=True))
 
     def over(self, window: WindowSpec) -> Column:

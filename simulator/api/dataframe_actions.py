@@ -99,7 +99,10 @@ class Actions(BaseDataFrame):
         display(self)
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Row]:
-        """One job for each partition, run when the loop gets to it."""
+        """One job for each partition, run when the loop gets to it. Spark Connect runs them all as one."""
+        if self._session.compute.remote:
+            with self._action("toLocalIterator"):
+                return iter(self.collect())
         recorder, execution = self._session.recorder, self._dataset.execution()
         with self._action("toLocalIterator"), execution.running() as rdd:
             query = recorder.query
@@ -117,20 +120,26 @@ class Actions(BaseDataFrame):
         return chain.from_iterable(parts)
 
     def toPandas(self) -> pd.DataFrame:
+        frame, output = self._collect_batches("toPandas")
         from simulator.api.to_pandas import pandas_frame
 
-        frame, output = self._collect_batches("toPandas")
         return pandas_frame(frame, output, self._session.conf.settings)
 
     def toArrow(self) -> pa.Table:
+        frame, output = self._collect_batches("toArrow")
         from simulator.api.to_pandas import arrow_table
 
-        return arrow_table(*self._collect_batches("toArrow"))
+        return arrow_table(frame, output)
 
     def _collect_batches(self, name: str) -> tuple[pl.DataFrame, Sequence[Attribute]]:
-        """Arrow batches are made on the executors, so even a limit or a local table takes a whole job."""
+        """Classic makes Arrow batches on the executors, so even a limit or a local table takes a job."""
+        from simulator.api.udf import require_pandas
+
+        require_pandas(name)
         with self._action(name):
             execution = self._dataset.execution()
+            if self._session.compute.remote:
+                return execution.collect(), execution.output
             with execution.running() as rdd:
                 frame = self._session.cluster.run_job(rdd)
             record_result(self._session, name, frame, execution.output, is_ordered(execution.analyzed))

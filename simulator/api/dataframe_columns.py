@@ -17,6 +17,7 @@ from simulator.errors import AnalysisException
 from simulator.functions.casts import can_cast
 from simulator.plan.analyzer import resolve_expression
 from simulator.plan.analyzer.names import UNASSIGNED, DatasetColumn, UnresolvedRegex, select
+from simulator.plan.analyzer.notes import occurrences
 from simulator.plan.analyzer.scope import Scope, unresolved
 from simulator.plan.expressions import Alias, Attribute, Expression, Literal
 from simulator.plan.logical import LogicalPlan, SubqueryAlias
@@ -98,11 +99,13 @@ class ColumnMethods(BaseDataFrame):
         match column._expression:
             case DatasetColumn(bound):
                 return [bound]
-            case UnresolvedAttribute() as name:
+            case UnresolvedAttribute(_, plan_id) as name:
+                analyzed = self._session.analyze(child)
                 try:
-                    found = resolve_expression(name, self._session.analyze(child), self._session)
+                    found = resolve_expression(name, analyzed, self._session)
                 except AnalysisException as error:
-                    if "AMBIGUOUS" in str(error.condition):
+                    is_foreign = plan_id is not None and not occurrences([analyzed], plan_id)
+                    if is_foreign or "AMBIGUOUS" in str(error.condition):
                         raise
                 else:
                     return [found] if isinstance(found, Attribute) else []

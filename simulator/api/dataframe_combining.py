@@ -107,6 +107,6 @@ class CombiningMethods(BaseDataFrame):
 
     def semanticHash(self) -> int:
         """Equal for equal plans within one run. It is not the number that Spark gives."""
-        known = vars(self._session.app).setdefault("semantic_hashes", {})
+        known = self._session.app.semantic_hashes
         number: int = known.setdefault(self._dataset.analyzed().canonical, len(known))
         return number

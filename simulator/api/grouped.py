@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from simulator.api.column import Column, call, expect, insist, name_or_column, unpacked, value_or_column
 from simulator.api.dataframe_base import BaseDataFrame
-from simulator.errors import AnalysisException, NotSimulated, PySparkIndexError, UnsupportedOperationException
+from simulator.errors import (
+    AnalysisException,
+    NotSimulated,
+    PySparkIndexError,
+    PySparkTypeError,
+    UnsupportedOperationException,
+)
 from simulator.plan.analyzer import resolve_expression
 from simulator.plan.analyzer.aggregates import check_ordinals
 from simulator.plan.analyzer.names import as_ordinal, name_expression, select
@@ -14,7 +20,13 @@ from simulator.plan.analyzer.scope import Scope
 from simulator.plan.expressions import Expression, Literal, SortOrder
 from simulator.plan.logical import Deduplicate, LogicalPlan, Sort, limit
 from simulator.plan.types import NumericType
-from simulator.plan.unresolved import AnalysisBarrier, GroupingSets, Pivot, UnresolvedFunction
+from simulator.plan.unresolved import (
+    AnalysisBarrier,
+    GroupingSets,
+    Pivot,
+    UnresolvedAttribute,
+    UnresolvedFunction,
+)
 
 if TYPE_CHECKING:
     from simulator.api.dataframe import DataFrame
@@ -57,9 +69,7 @@ def _numeric(function: str) -> Callable[..., DataFrame]:
     def method(self: GroupedData, *cols: str) -> DataFrame:
         for name in cols:
             expect(name, "cols", str)
-        return self._aggregate(
-            lambda child: [UnresolvedFunction(function, (c,)) for c in self._numbers(cols, child)]
-        )
+        return self._aggregate([UnresolvedFunction(function, (column,)) for column in self._numbers(cols)])
 
     return method
 
@@ -80,43 +90,44 @@ class GroupedData:
     def agg(self, *exprs: Any) -> DataFrame:
         insist(bool(exprs), "agg needs at least one aggregate.")
         if len(exprs) == 1 and isinstance(exprs[0], dict):
-            names = list(exprs[0]) if self._frame._session.compute.remote else _in_jvm_order(list(exprs[0]))
-            exprs = tuple(call(_function_named(exprs[0][name]), self._frame._column(name)) for name in names)
+            functions = exprs[0] if self._frame._session.compute.remote else _as_classic_reads(exprs[0])
+            exprs = tuple(call(function, self._frame._column(name)) for name, function in functions.items())
         insist(all(isinstance(column, Column) for column in exprs), "Each aggregate must be a Column.")
-        return self._aggregate(lambda _: [column._expression for column in exprs])
+        return self._aggregate([column._expression for column in exprs])
 
-    def _numbers(self, names: Sequence[str], child: LogicalPlan) -> Sequence[Expression]:
+    def _numbers(self, names: Sequence[str]) -> list[Expression]:
+        """Even Spark Connect reads the schema for this at once."""
+        dataset, remote = self._frame._dataset, self._frame._session.compute.remote
         if not names:
-            return [column for column in child.output if isinstance(column.data_type, NumericType)]
+            numeric = [c for c in dataset.output if isinstance(c.data_type, NumericType)]
+            return [UnresolvedAttribute((column.name,)) if remote else column for column in numeric]
+        analyzed = dataset.analyzed()
         for name in names:
-            data_type = resolve_expression(name_expression(name), child, self._frame._session).data_type
+            data_type = resolve_expression(name_expression(name), analyzed, dataset.session).data_type
             if not isinstance(data_type, NumericType):
                 message = f"This shortcut takes only numbers, and `{name}` is {data_type.sql}."
                 hint = "Use agg(F.max(...)) and the like, or cast the column."
+                if remote:
+                    raise PySparkTypeError("NOT_NUMERIC_COLUMNS", message, hint=hint)
                 raise AnalysisException("_LEGACY_ERROR_TEMP_1323", message, hint=hint)
         return [name_expression(name) for name in names]
 
-    def _aggregate(self, aggregates_of: Callable[[LogicalPlan], Sequence[Expression]]) -> DataFrame:
-        def build(_: Scope, child: LogicalPlan) -> LogicalPlan:
-            aggregates = tuple(aggregates_of(self._frame._session.analyze(child)))
-            if self._pivot:
-                column, values = self._pivot
-                return Pivot(
-                    self._keys,
-                    column,
-                    self._values_of(column, child) if values is None else values,
-                    aggregates,
-                    child,
-                )
-            keys = tuple(map(as_ordinal, self._keys))
-            check_ordinals(
-                keys, (part for column in aggregates for part in column.walk())
-            )  # Even count("*").
-            if self._sets and self._keys:
-                keys = (GroupingSets(tuple(self._sets)),)
-            return select([*self._keys, *aggregates], child, keys)
+    def _aggregate(self, aggregates: Sequence[Expression]) -> DataFrame:
+        if self._pivot:
+            column, given = self._pivot
 
-        return self._frame._derive_from_schema(self._operation, build)
+            def build(_: Scope, child: LogicalPlan) -> LogicalPlan:
+                values = self._values_of(column, child) if given is None else given
+                return Pivot(self._keys, column, values, tuple(aggregates), child)
+
+            return self._frame._derive_from_schema(self._operation, build)
+        keys = tuple(map(as_ordinal, self._keys))
+        check_ordinals(keys, (part for column in aggregates for part in column.walk()))  # Even count("*").
+        if self._sets and self._keys:
+            keys = (GroupingSets(tuple(self._sets)),)
+        return self._frame._derive(
+            select([*self._keys, *aggregates], self._frame._plan, keys), self._operation
+        )
 
     def pivot(self, pivot_col: Column | str, values: Sequence[Any] | None = None) -> GroupedData:
         if self._pivot or self._sets is not None:
@@ -165,8 +176,11 @@ class GroupedData:
         return f"GroupedData[grouping expressions: [{keys}], value: {value}, type: {kind}]"
 
 
-def _function_named(name: str) -> str:
-    return {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}.get(name.lower(), name)
+def _as_classic_reads(functions: dict[str, str]) -> dict[str, str]:
+    spelled = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
+    return {
+        name: spelled.get(functions[name].lower(), functions[name]) for name in _in_jvm_order(list(functions))
+    }
 
 
 def _in_jvm_order(names: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from simulator.plan.analyzer.scope import Scope
 from simulator.plan.expressions import Attribute, Literal
 from simulator.plan.logical import Filter, LogicalPlan, limit
 from simulator.plan.relations import OneRowRelation
-from simulator.plan.types import ArrayType, DoubleType, NumericType, StringType
+from simulator.plan.types import ArrayType, DecimalType, DoubleType, NumericType, StringType
 from simulator.plan.unresolved import AnalysisBarrier, UnresolvedFunction, UnresolvedStar
 
 if TYPE_CHECKING:
@@ -140,9 +140,10 @@ def _doubles(values: Sequence[float]) -> Column:
 def _statistics_of(attribute: Attribute, statistics: Sequence[str]) -> Column:
     column = Column(attribute)
     number = column.try_cast(DoubleType()) if attribute.data_type == StringType() else column
+    ranked = number.cast(DoubleType()) if isinstance(attribute.data_type, DecimalType) else number
     percents = [name for name in statistics if re.fullmatch(r"[0-9.]+%", name)]
     percentiles = call(
-        "percentile_approx", number, _doubles([float(name[:-1]) / 100 for name in percents]), 10_000
+        "percentile_approx", ranked, _doubles([float(name[:-1]) / 100 for name in percents]), 10_000
     )
     known = {name: call(name, column) for name in ("count", "approx_count_distinct", "min", "max")}
     known |= {"mean": call("avg", number), "stddev": call("stddev", number)}

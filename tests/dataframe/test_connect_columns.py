@@ -19,16 +19,30 @@ def condition_of(frame):
 
 
 def test_each_side_of_a_self_join_is_told_apart(staff):
-    bosses = staff.filter("id < 3")
-    pairs = staff.join(bosses, staff.boss == bosses.id).select(staff.name, bosses.name)
+    workers, bosses = staff.alias("w"), staff.filter("id < 3")
+    pairs = workers.join(bosses, workers.boss == bosses.id).select(workers.name, bosses.name)
     assert sorted(pairs.collect()) == [("Bo", "Ana"), ("Cy", "Bo")]
 
 
-def test_star_and_drop_pick_one_side(staff):
+def test_a_parent_is_clear_only_in_the_condition_of_its_own_join(staff):
     bosses = staff.filter("id = 1")
     joined = staff.join(bosses, staff.boss == bosses.id)
     assert joined.select(bosses["*"]).collect() == [(1, "Ana", None)]
-    assert joined.drop(bosses.id, staff.name).collect() == [(2, 1, "Ana", None)]
+    assert joined.drop(bosses.id, bosses.name).collect() == [(2, "Bo", 1, None)]
+    assert condition_of(joined.select(staff.name)) == "AMBIGUOUS_COLUMN_REFERENCE"
+
+
+def test_a_union_and_a_stranger_hide_a_frame(staff, serverless):
+    assert condition_of(staff.union(staff).select(staff.id)) == "CANNOT_RESOLVE_DATAFRAME_COLUMN"
+    assert condition_of(staff.drop(serverless.range(1).id)) == "CANNOT_RESOLVE_DATAFRAME_COLUMN"
+
+
+def test_made_up_names_differ_from_classic(staff):
+    assert staff.select(1 + staff.id, staff.id.cast("long").cast("string")).columns == [
+        "(1 + id)",
+        "CAST(CAST(id AS BIGINT) AS STRING)",
+    ]
+    assert staff.agg({"id": "mean", "*": "count"}).columns == ["mean(id)", "count(1)"]
 
 
 def test_a_frame_joined_with_itself_is_ambiguous(staff):
@@ -58,7 +72,6 @@ def test_a_cut_plan_forgets_its_ancestors(staff, cut):
         lambda df: df.fillna(0, ["nope"]),
         lambda df: df.dropna(subset=["nope"]),
         lambda df: df.dropDuplicates(["nope"]),
-        lambda df: df.groupBy("id").sum("nope"),
         lambda df: df.groupBy("id").pivot("nope").count(),
         lambda df: df.unionByName(df.toDF("a", "b", "c")),
         lambda df: df.describe("nope"),

@@ -132,9 +132,10 @@ def aggregate_resolved(
 def _under_projections(analyzer: Analyzer, grouped: Aggregate, select: SelectList) -> LogicalPlan:
     """With lateral aliases, the aggregate computes only keys and functions, and projections do the rest."""
     lifter = Lifter(grouped.copy(columns=()), grouped.output_ids - grouped.child.output_ids, lifts_calls=True)
-    select.columns = [
-        c.map_children(lifter.lift) if isinstance(c, Alias) else lifter.lift(c) for c in select.columns
-    ]
+    for column in select.columns:
+        if isinstance(column, Attribute):
+            lifter.lift(column)
+    select.columns = [column.map_children(lifter.lift) for column in select.columns]
     select.computed = [column for column in select.columns if isinstance(column, Alias)]
     return project_resolved(analyzer, select, grouped.copy(columns=tuple(lifter.added)))
 

@@ -128,7 +128,7 @@ class Analyzer:
     def _operator(self, node: LogicalPlan) -> LogicalPlan:
         """`node` has analyzed inputs, and expressions that are still unresolved."""
         if wants_file(node):
-            return resolve_with_file(node, self._operator)
+            return resolve_with_file(node, self.session, self._operator)
         match node:
             case Project(columns, child):
                 return projections.project(self, columns, child)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from simulator.errors import AnalysisException
 from simulator.plan.analyzer.names import DatasetColumn
-from simulator.plan.analyzer.notes import Occurrence, occurrences
+from simulator.plan.analyzer.notes import Output, notes, occurrences
 from simulator.plan.analyzer.scope import Scope
 from simulator.plan.expressions import Attribute, Expression
 from simulator.plan.unresolved import UnresolvedAttribute
@@ -23,7 +23,9 @@ _USE_ALIASES = 'Name the sides with df.alias("a") and df.alias("b"), then write 
 def resolve_bound(resolver: Resolver, reference: DatasetColumn) -> Attribute:
     """Spark: DetectAmbiguousSelfJoin."""
     column = reference.column
-    copies = {o.output[reference.position].expr_id for o in occurrences(resolver.inputs, reference.plan_id)}
+    copies = {
+        output[reference.position].expr_id for output in occurrences(resolver.inputs, reference.plan_id)
+    }
     if (
         resolver.detects_self_joins
         and any(not plan.output_ids.isdisjoint(copies - {column.expr_id}) for plan in resolver.inputs)
@@ -49,25 +51,32 @@ def refuse_missing(column: Attribute, scope: Scope, hint: str | None = None) -> 
 
 def resolve_by_plan_id(resolver: Resolver, reference: UnresolvedAttribute) -> Expression:
     assert reference.plan_id is not None
-    candidates: dict[int, tuple[Occurrence, Expression]] = {}
-    for occurrence in occurrences(resolver.inputs, reference.plan_id):
-        found = Scope(occurrence.output, resolver.fold).find(reference.parts)
+    candidates: dict[int, Expression] = {}
+    for output in _places(resolver, reference.plan_id):
+        found = Scope(output, resolver.fold).find(reference.parts)
         if found and (column := resolver.by_id(found[0])):
-            candidates.setdefault(column.expr_id, (occurrence, resolver.extract(column, found[1])))
-    return _only(list(candidates.values()), quoted(reference.parts))
+            candidates[column.expr_id] = resolver.extract(column, found[1])
+    shown = [
+        value for key, value in candidates.items() if any(key in plan.output_ids for plan in resolver.inputs)
+    ]
+    return _only(shown or list(candidates.values()), quoted(reference.parts))
 
 
 def scope_of_star(resolver: Resolver, plan_id: int) -> Scope:
     """The columns of `df["*"]`."""
-    candidates = [
-        (occurrence, Scope(occurrence.output, resolver.fold))
-        for occurrence in occurrences(resolver.inputs, plan_id)
-        if all(column.expr_id in resolver.scope.by_id for column in occurrence.output)
+    whole = [
+        o for o in _places(resolver, plan_id) if all(column.expr_id in resolver.scope.by_id for column in o)
     ]
-    return _only(candidates, "*")
+    return Scope(_only(whole, "*"), resolver.fold)
 
 
-def _only[T](candidates: list[tuple[Occurrence, T]], name: str) -> T:
+def _places(resolver: Resolver, plan_id: int) -> list[Output]:
+    """In a join's own condition, a side that is the DataFrame wins over a side that is built on it."""
+    direct = [plan for plan in resolver.inputs if plan_id in notes(plan).datasets]
+    return occurrences(direct or resolver.inputs, plan_id)
+
+
+def _only[T](candidates: list[T], name: str) -> T:
     if not candidates:
         raise AnalysisException(
             "CANNOT_RESOLVE_DATAFRAME_COLUMN",
@@ -76,8 +85,9 @@ def _only[T](candidates: list[tuple[Occurrence, T]], name: str) -> T:
             hint="Take the column from the latest DataFrame, or give its name as a string.",
             sqlstate="42704",
         )
-    best = [candidate for candidate in candidates if not candidate[0].outranked] or candidates
-    if len(best) > 1:
-        message = f"The column {name} comes from a DataFrame that appears {len(best)} times in this plan."
+    if len(candidates) > 1:
+        message = (
+            f"The column {name} comes from a DataFrame that appears {len(candidates)} times in this plan."
+        )
         raise AnalysisException("AMBIGUOUS_COLUMN_REFERENCE", message, hint=_USE_ALIASES, sqlstate="42702")
-    return best[0][1]
+    return candidates[0]

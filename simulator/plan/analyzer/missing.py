@@ -118,14 +118,10 @@ class Lifter:
             return expression
         if not (self.lifts_calls or isinstance(expression, Attribute)):
             return expression.map_children(self.lift)
-        if is_aggregate:
-            for column in attributes_in([expression]):
-                if (
-                    column.expr_id not in self.aggregate.child.output_ids
-                ):  # As in `sum(a) AS a ORDER BY sum(a)`.
-                    refuse_missing(
-                        column, Scope(self.aggregate.child.output, str.lower), "Use the alias on its own."
-                    )
+        inputs = self.aggregate.child
+        for used in attributes_in([expression]) if is_aggregate else ():
+            if used.expr_id not in inputs.output_ids:  # As in `sum(a) AS a ... ORDER BY sum(a)`.
+                refuse_missing(used, Scope(inputs.output, str.lower), "Use the alias on its own.")
         if expression.canonical not in self.columns and (is_aggregate or expression.canonical in self.keys):
             column = (
                 expression if isinstance(expression, Attribute) else Alias.new(expression, expression.sql)

@@ -14,6 +14,7 @@ from simulator.plan.logical import (
     MapInPandas,
     SubqueryAlias,
     UnaryNode,
+    Union,
     View,
 )
 
@@ -21,17 +22,13 @@ from simulator.plan.logical import (
 OPAQUE = (Aggregate, Distinct, Expand, MapInPandas, SubqueryAlias, View)
 
 
-class Occurrence(Struct, frozen=True):
-    """One place where a DataFrame appears in a plan. In a self join, each has its own ids."""
-
-    output: tuple[Attribute, ...]
-    outranked: bool = False  # The DataFrame is itself the other side of a join above this place.
+type Output = tuple[Attribute, ...]
 
 
 class Notes(Struct):
-    hidden: tuple[Attribute, ...]  # The keys that a USING join left out. `right.key` still finds them.
-    datasets: dict[int, tuple[Attribute, ...]] = {}  # The DataFrames that this node is, with their columns.
-    occurrences: dict[int, list[Occurrence]] = {}  # Searches of this subtree, by plan id.
+    hidden: Output  # The keys that a USING join left out. `right.key` still finds them.
+    datasets: dict[int, Output] = {}  # The DataFrames that this node is, with their columns.
+    occurrences: dict[int, list[Output]] = {}  # Searches of this subtree, by plan id.
 
 
 def notes(plan: LogicalPlan) -> Notes:
@@ -57,25 +54,18 @@ def visible_ids(plan: LogicalPlan) -> frozenset[int]:
     return plan.output_ids.union([column.expr_id for column in hidden]) if hidden else plan.output_ids
 
 
-def occurrences(plans: Sequence[LogicalPlan], plan_id: int) -> list[Occurrence]:
-    """Everywhere that a DataFrame appears in an operator's inputs."""
-    has_it = any(plan_id in notes(plan).datasets for plan in plans)
-    found: dict[int, Occurrence] = {}
-    for plan in plans:
-        outranked = has_it and plan_id not in notes(plan).datasets
-        for occurrence in _search(plan, plan_id):
-            found.setdefault(
-                id(occurrence.output), Occurrence(occurrence.output, True) if outranked else occurrence
-            )
-    return list(found.values())
+def occurrences(plans: Sequence[LogicalPlan], plan_id: int) -> list[Output]:
+    """A DataFrame's columns wherever it appears in these plans. In a self join their ids differ."""
+    return list({id(output): output for plan in plans for output in _search(plan, plan_id)}.values())
 
 
-def _search(plan: LogicalPlan, plan_id: int) -> list[Occurrence]:
+def _search(plan: LogicalPlan, plan_id: int) -> list[Output]:
     known = notes(plan)
     if plan_id in known.datasets:
-        return [Occurrence(known.datasets[plan_id])]
-    if known.datasets and min(known.datasets) < plan_id:
-        return []  # A DataFrame cannot be built on a younger one.
+        return [known.datasets[plan_id]]
+    # A union's columns belong to none of its inputs, and no DataFrame is built on a younger one.
+    if isinstance(plan, Union) or (known.datasets and min(known.datasets) < plan_id):
+        return []
     if plan_id not in known.occurrences:
         known.occurrences[plan_id] = occurrences(plan.children, plan_id)
     return known.occurrences[plan_id]
