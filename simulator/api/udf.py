@@ -99,7 +99,7 @@ def udf(f: Any = None, returnType: DataType | str = StringType(), *, useArrow: b
 
 
 def pandas_udf(f: Any = None, returnType: Any = None, functionType: int | None = None) -> Any:
-    _require_pandas()
+    require_pandas("a pandas UDF")
     if f is None or isinstance(f, DataType | str):
         if isinstance(returnType, int):
             returnType, functionType = None, returnType
@@ -109,11 +109,9 @@ def pandas_udf(f: Any = None, returnType: Any = None, functionType: int | None =
     return UserDefinedFunction(f, returnType, evalType=functionType or _type_from_hints(f) or EvalType.PANDAS)
 
 
-def _require_pandas() -> None:
+def require_pandas(what: str) -> None:
     if not (find_spec("pandas") and find_spec("pyarrow")):
-        raise NotSimulated(
-            "a pandas UDF without pandas and PyArrow", "Install cachelab with its [pandas] extra."
-        )
+        raise NotSimulated(f"{what} without pandas and PyArrow", "Install cachelab with its [pandas] extra.")
 
 
 def _type_from_hints(function: Function) -> int | None:
@@ -185,7 +183,7 @@ def _with_pandas(
     func: Function,
     operation: str,
 ) -> DataFrame:
-    _require_pandas()
+    require_pandas("a pandas UDF")
     if not isinstance(schema := udf.returnType, StructType):
         raise PySparkTypeError("INVALID_RETURN_TYPE", f"The schema of {operation} must be a struct.")
     keys = tuple(grouping or ())

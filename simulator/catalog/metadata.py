@@ -62,25 +62,23 @@ def wants_file(node: LogicalPlan) -> bool:
         k.__name__ in _SCANS for k in node.child.kinds
     ):
         return False
-    return any(asks(part) for e in node.transform_expressions(_parsed).expressions for part in e.walk())
-
-
-def _parsed(part: Expression) -> Expression:
-    """On serverless, SQL text in a Column is still unparsed."""
-    from simulator.plan.analyzer.names import DeferredExpression  # The analyzer imports this module.
-
-    return part.build() if isinstance(part, DeferredExpression) and part.name == "expr" else part
+    return any(asks(part) for e in node.expressions for part in e.walk())
 
 
 def _is_input_file_name(part: Expression) -> bool:
     return isinstance(part, UnresolvedFunction) and part.name.lower() == "input_file_name"
 
 
-def resolve_with_file(node: LogicalPlan, resolve: Callable[[LogicalPlan], LogicalPlan]) -> LogicalPlan:
+def resolve_with_file(
+    node: LogicalPlan, session: Session, resolve: Callable[[LogicalPlan], LogicalPlan]
+) -> LogicalPlan:
     """The scan hands the column up to this operator, and no further. Spark: AddMetadataColumns."""
     from simulator.plan.analyzer.names import DeferredExpression
 
-    node = node.transform_expressions(_parsed)
+    if session.compute.use_cached_data(session, node.children[0]) is not node.children[0]:
+        raise NotSimulated(
+            "input_file_name() or _metadata over a cached DataFrame", "Add the column before cache()."
+        )
     child = _exposing(node.children[0])
     file_path = UnresolvedAttribute((METADATA.name, "file_path"))
     url = UnresolvedFunction("replace", (file_path, literal("file:/"), literal("file:///")))
