@@ -26,9 +26,10 @@ from simulator.script.header import parse_options
 from simulator.script.scenarios import is_built_in, scenarios
 from simulator.script.targets import locate
 from simulator.trace.model import Trace
+from simulator.trace.wording import counted
 from visualize.alignment import Alignment
 from visualize.cursor import Cursor
-from visualize.text import counted, plain, split_lines
+from visualize.text import plain, split_lines
 from visualize.widgets import themes
 from visualize.widgets.replay import Replay
 

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from visualize.styles import FAINT, STRONG
-from visualize.text import Part, fit, line, rule, split_lines, wrap
+from visualize.text import Part, fit, line, prose, rule, split_lines, wrap
 
 type Explain = Callable[[], list[Text]]
 
@@ -45,7 +45,7 @@ class Drawing:
 
     def paragraph(self, words: str, style: str = "", lead: Part = "") -> None:
         for piece in split_lines(words):
-            self.lines += wrap(line(piece, style=style), self.width, lead)
+            self.lines += wrap(line(piece, style=style) if style else prose(piece), self.width, lead)
             lead = " " * line(lead).cell_len
 
     def verbatim(self, words: str, most: int | None = None) -> None:

@@ -7,12 +7,13 @@ from msgspec import Struct
 from rich.text import Text
 
 from simulator.trace.model import Job, PlanNode, Query, RddInfo, Stage
+from simulator.trace.wording import counted
 from visualize import operators, styles
 from visualize.drawing import Explain
 from visualize.history import stages_of
 from visualize.scene import Scene
 from visualize.styles import FAINT, Mark
-from visualize.text import counted, line
+from visualize.text import line
 
 # A loop can make a plan of any size. What is past these is summed up in one node.
 MOST_NODES = 120

@@ -7,10 +7,11 @@ from rich.text import Text
 from simulator.trace import events
 from simulator.trace.events import BlockId
 from simulator.trace.model import Notice, Stage
+from simulator.trace.wording import counted
 from visualize import styles
 from visualize.history import Beat, History
 from visualize.scene import Scene
-from visualize.text import counted, line
+from visualize.text import line, prose
 
 _NOTICES = {"model": "cachelab's model", "not run": "Not run"}
 
@@ -76,7 +77,7 @@ def notice_line(notice: Notice) -> Text:
 def reasons(scenes: Sequence[Scene]) -> list[Text]:
     """Why each side did what it did. What is true of both is said once."""
     said = [
-        [line(reason.text) for reason in scene.step.reasons] + list(map(notice_line, scene.step.notices))
+        [prose(reason.text) for reason in scene.step.reasons] + list(map(notice_line, scene.step.notices))
         for scene in scenes
     ]
     shared = set.intersection(*({text.plain for text in texts} for texts in said))

@@ -17,11 +17,12 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from simulator.trace.wording import counted
 from visualize import styles
 from visualize.drawing import Drawing, Target
 from visualize.graph import Group, Node
 from visualize.styles import FAINT
-from visualize.text import counted, fit, line
+from visualize.text import fit, line
 
 NARROWEST_LANE = 32
 WIDEST_LANE = 72

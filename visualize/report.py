@@ -1,6 +1,6 @@
 """The printed replay, for `run` and `compare`."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
@@ -10,6 +10,7 @@ from rich.segment import Segments
 from rich.text import Text
 
 from simulator.trace.model import Job, Trace
+from simulator.trace.wording import counted
 from visualize import narration
 from visualize.alignment import Alignment, worth_showing
 from visualize.drawing import Drawing
@@ -17,7 +18,7 @@ from visualize.operators import operators
 from visualize.scene import Look, Scene
 from visualize.styles import BAD, FAINT, STAGE, STRONG
 from visualize.tabs import output, sql, storage, verdict
-from visualize.text import beside, counted, flow, line, rule, wrap
+from visualize.text import beside, flow, line, rule, wrap
 
 NARROWEST_SIDE = 38
 WIDEST_REPORT = 160
@@ -26,8 +27,13 @@ MOST_JOBS = 6
 
 
 def print_report(trace: Trace, *, verbose: bool = False) -> None:
+    print_lines(lambda width: report_lines(trace, width, verbose=verbose))
+
+
+def print_lines(draw: Callable[[int], list[Text]]) -> None:
+    """`draw` is given the terminal's width."""
     console = Console()
-    lines = report_lines(trace, min(console.width, WIDEST_REPORT), verbose=verbose)
+    lines = draw(min(console.width, WIDEST_REPORT))
     if console.encoding != "utf-8":
         console.file.reconfigure(encoding="utf-8")  # type: ignore[attr-defined]
     # Rich exits when the reader goes away, as `head` does. The exit status is the verdict's to give.

@@ -13,6 +13,7 @@ from simulator.trace.model import BlockState
 
 STRONG = "bold"
 FAINT = "bright_black"
+CODE = "cyan"
 STAGE = "blue"
 GOOD = "green"
 WARNING = "yellow"

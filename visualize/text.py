@@ -11,7 +11,7 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from visualize.styles import FAINT
+from visualize.styles import CODE, FAINT
 
 type Part = str | tuple[str, str] | Text
 
@@ -48,6 +48,15 @@ def line(*parts: Part, style: str = "") -> Text:
     if style:
         result.stylize_before(style)
     return result
+
+
+def prose(words: str) -> Text:
+    """With `code` picked out. The ticks stay, for a reader who has no colours."""
+    text = line(words)
+    for found in re.finditer("`[^`]+`", text.plain):
+        text.stylize(FAINT, *found.span())
+        text.stylize(CODE, found.start() + 1, found.end() - 1)
+    return text
 
 
 def fit(text: Text, width: int, *, pad: bool = False) -> Text:
@@ -93,10 +102,6 @@ def beside(left: Sequence[Text], right: Sequence[Text], column: int) -> list[Tex
 def bar(fraction: float, width: int, style: str) -> Text:
     filled = min(width, max(round(fraction * width), fraction > 0))
     return line(("▇" * filled, style), ("▁" * (width - filled), FAINT))
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def size(amount: float) -> str:

@@ -7,6 +7,7 @@ from itertools import count
 
 from graphviz import Digraph
 
+from simulator.trace.wording import counted
 from visualize import styles
 from visualize.export import View
 from visualize.graph import Group, JobGraph, Node
@@ -14,7 +15,7 @@ from visualize.lineage import family
 from visualize.scene import Look, Scene
 from visualize.styles import Mark
 from visualize.tabs.sql import plan_graph
-from visualize.text import counted, fit, line
+from visualize.text import fit, line
 
 MOST_GRAPHS = 12
 _FONT = "Helvetica,Arial,DejaVu Sans,sans-serif"

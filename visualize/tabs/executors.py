@@ -5,13 +5,14 @@ from itertools import islice
 
 from simulator.trace.events import BlockId
 from simulator.trace.model import Executor
+from simulator.trace.wording import counted
 from visualize.drawing import Column, Drawing, Row
 from visualize.history import Work
 from visualize.narration import block_name
 from visualize.scene import Look, Scene
 from visualize.styles import BAD, BLOCKS, FAINT, GOOD, Mark
 from visualize.tabs.common import MOST_ROWS, cluster_drawing, in_full
-from visualize.text import bar, counted, flow, line, size
+from visualize.text import bar, flow, line, size
 
 MOST_BLOCKS = 24
 _COLUMNS = [

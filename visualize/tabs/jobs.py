@@ -3,6 +3,7 @@
 from functools import partial
 
 from simulator.trace.model import Job
+from simulator.trace.wording import counted
 from visualize.drawing import Column, Drawing, Row
 from visualize.graph import JobGraph
 from visualize.narration import stage_story
@@ -10,7 +11,7 @@ from visualize.rails import draw_graph
 from visualize.scene import Look, Scene
 from visualize.styles import BAD, FAINT
 from visualize.tabs.common import MOST_ROWS, cluster_drawing, explain_absence, in_full
-from visualize.text import Part, counted, line
+from visualize.text import Part, line
 
 _COLUMNS = [
     Column("Job\nId"),

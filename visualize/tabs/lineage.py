@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from simulator.trace.wording import counted
 from visualize.drawing import Column, Drawing, Row
 from visualize.lineage import Member, family
 from visualize.scene import Look, Scene
 from visualize.styles import FAINT, GOOD, OPERATOR, STORES, STRONG, WARNING
-from visualize.text import counted, flow, line
+from visualize.text import flow, line
 
 DEEPEST = 6
 _COLUMNS = [

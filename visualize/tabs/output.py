@@ -1,11 +1,12 @@
 """The Output tab: what the step printed and returned, and how it failed."""
 
 from simulator.trace.model import Error, Result
+from simulator.trace.wording import counted
 from visualize.drawing import Column, Drawing, Row
 from visualize.narration import notice_line
 from visualize.scene import Look, Scene
 from visualize.styles import BAD, FAINT, GOOD, WARNING
-from visualize.text import counted, wrap
+from visualize.text import wrap
 
 MOST_LINES = 1000
 

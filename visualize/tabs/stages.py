@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from simulator.trace.model import Shuffle, Stage, Task
+from simulator.trace.wording import counted
 from visualize.drawing import Column, Drawing, Row
 from visualize.history import stages_of
 from visualize.narration import stage_story
@@ -14,7 +15,7 @@ from visualize.scene import Look, Scene
 from visualize.styles import BAD, FAINT, STAGE, STRONG
 from visualize.tabs.common import MOST_ROWS, cluster_drawing, explain_absence, in_full
 from visualize.tabs.output import sample_table
-from visualize.text import Part, bar, counted, flow, line
+from visualize.text import Part, bar, flow, line
 
 MOST_PARTITIONS = 12
 MOST_LANES = 16

@@ -8,13 +8,14 @@ from rich.text import Text
 
 from simulator.trace import events
 from simulator.trace.model import BlockState, StorageEntry
+from simulator.trace.wording import counted
 from visualize import styles
 from visualize.drawing import Column, Drawing, Row
 from visualize.narration import notice_line, story
 from visualize.scene import Look, Scene
 from visualize.styles import BLOCKS, FAINT, STORES
 from visualize.tabs.common import cluster_drawing
-from visualize.text import counted, duration, flow, line, wrap
+from visualize.text import duration, flow, line, wrap
 
 MOST_STORES = 20
 _COLUMNS = [
@@ -103,7 +104,7 @@ def _facts(entry: StorageEntry, scene: Scene) -> list[Text]:
     hits, misses = scene.blocks.hits[entry.rdd], scene.blocks.misses[entry.rdd]
     facts = [counted(entry.rows, "row")] if entry.rows and scene.beat is None else []
     if entry.blocks:
-        facts += [counted(hits, "hit"), counted(misses, "miss", "misses")]
+        facts += [counted(hits, "hit"), f"{misses:,} miss{'es' * (misses != 1)}"]
     else:
         facts += [counted(hits, "read")] if entry.rows or hits else ["not filled yet"]
     if STORES[entry.kind] == styles.SNAPSHOT:

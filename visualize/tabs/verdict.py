@@ -6,7 +6,7 @@ from visualize.drawing import Column, Drawing, Row
 from visualize.history import History, stages_of
 from visualize.narration import notice_line
 from visualize.styles import BAD, DIFFERENT, FAINT, GOOD, STRONG, WARNING
-from visualize.text import line, wrap
+from visualize.text import line, prose, wrap
 
 _OUTCOMES = {0: ("✓", GOOD), 1: ("✗", BAD)}
 _ENDINGS = {
@@ -82,7 +82,10 @@ def findings(alignment: Alignment, width: int) -> Drawing:
         if index:
             drawing.gap()
         sides = f" · {labels[0]}" if len(labels) < len(alignment.histories) else ""
-        title = line((finding.title, STRONG), (f"  line {finding.line} · {finding.code}{sides}", FAINT))
+        title = line(
+            line(prose(finding.title), style=STRONG),
+            (f"  line {finding.line} · {finding.code}{sides}", FAINT),
+        )
         drawing.lines += wrap(title, width, ("▲ ", WARNING))
         drawing.paragraph(finding.evidence, lead="  ")
         drawing.paragraph(finding.fix, lead=("  Fix: ", f"bold {GOOD}"))
