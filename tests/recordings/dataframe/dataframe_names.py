@@ -1,20 +1,11 @@
 """How columns are found and named."""
 
-from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 spark.conf.set("spark.sql.shuffle.partitions", 4)
-staff = spark.createDataFrame(
-    [
-        (1, "Ana", "ops", 120.0, None),
-        (2, "Bo", "ops", 80.5, 1),
-        (3, "Cy", "dev", None, 1),
-        (4, "Di", "dev", 95.0, 3),
-        (5, None, None, 95.0, 3),
-        (6, "Fen", "art", float("nan"), 9),
-    ],
-    "id int, name string, team string, pay double, boss int",
-)
+rows = [(1, "Ana", "ops", 120.0, None), (2, "Bo", "ops", 80.5, 1), (3, "Cy", "dev", None, 1)]
+rows += [(4, "Di", "dev", 95.0, 3), (5, None, None, 95.0, 3), (6, "Fen", "art", float("nan"), 9)]
+staff = spark.createDataFrame(rows, "id int, name string, team string, pay double, boss int")
 teams = spark.createDataFrame([("ops", 1), ("dev", 2), ("law", 2)], "team string, floor int")
 
 nested = staff.select(

@@ -1,25 +1,14 @@
 """What only SQL can ask of the analyzer."""
 
-from pyspark.sql import Window
-from pyspark.sql import functions as F
-
 spark.conf.set("spark.sql.shuffle.partitions", 4)
-spark.conf.set("spark.sql.adaptive.enabled", False)
-staff = spark.createDataFrame(
-    [
-        (1, "Ana", "ops", 120.0, None),
-        (2, "Bo", "ops", 80.5, 1),
-        (3, "Cy", "dev", None, 1),
-        (4, "Di", "dev", 95.0, 3),
-        (5, None, None, 95.0, 3),
-        (6, "Fen", "art", float("nan"), 9),
-    ],
-    "id int, name string, team string, pay double, boss int",
-)
+rows = [(1, "Ana", "ops", 120.0, None), (2, "Bo", "ops", 80.5, 1), (3, "Cy", "dev", None, 1)]
+rows += [(4, "Di", "dev", 95.0, 3), (5, None, None, 95.0, 3), (6, "Fen", "art", float("nan"), 9)]
+staff = spark.createDataFrame(rows, "id int, name string, team string, pay double, boss int")
 teams = spark.createDataFrame([("ops", 1), ("dev", 2), ("law", 2)], "team string, floor int")
 
 staff.createOrReplaceTempView("staff")
 teams.createOrReplaceTempView("teams")
+spark.conf.set("spark.sql.adaptive.enabled", False)
 spark.sql("SELECT team AS t, sum(id) FROM staff GROUP BY t HAVING count(*) > 1 ORDER BY 2 DESC").show()
 spark.sql("SELECT upper(team), boss, count(*) n FROM staff GROUP BY ALL ORDER BY ALL").show()
 spark.sql(
