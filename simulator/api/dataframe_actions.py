@@ -11,17 +11,19 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
+from msgspec.structs import replace
 
 from simulator.api.column import Column, call, expect
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.api.row import Row
 from simulator.errors import IllegalArgumentException, PySparkValueError, refuse_arguments
-from simulator.execution.results import is_ordered, record_result
+from simulator.execution.results import record_result, result_of
 from simulator.plan.analyzer.names import select
 from simulator.plan.expressions import Attribute
 from simulator.plan.logical import Tail, limit
 from simulator.plan.relations import LocalRelation, LogicalRelation
 from simulator.plan.unresolved import AnalysisBarrier, UnresolvedFunction, UnresolvedStar
+from simulator.trace.model import Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +66,7 @@ class Actions(BaseDataFrame):
         execution = self._dataset.execution()
         with self._action("tail"), execution.running() as rdd:
             frame = self._session.cluster.take(rdd, num, from_end=True)
-            record_result(self._session, "tail", frame, execution.output, is_ordered(execution.analyzed))
+            record_result(self._session, "tail", frame, execution.analyzed)
             return self._rows(frame, execution.output)
 
     def isEmpty(self) -> bool:
@@ -73,7 +75,8 @@ class Actions(BaseDataFrame):
             if self._session.compute.remote or isinstance(execution.optimized, LocalRelation):
                 return not execution.collect().height
             with execution.running() as rdd:  # Run as an RDD, the limit shuffles a row from every partition.
-                return not self._session.cluster.take(rdd, 1).height
+                frame = self._session.cluster.take(rdd, 1)
+            return not record_result(self._session, "isEmpty", frame, execution.analyzed).rows
 
     def show(self, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> None:
         from simulator.api.show import show_string
@@ -105,14 +108,19 @@ class Actions(BaseDataFrame):
                 return iter(self.collect())
         recorder, execution = self._session.recorder, self._dataset.execution()
         with self._action("toLocalIterator"), execution.running() as rdd:
-            query = recorder.query
+            query, results, fetched = recorder.query, recorder.step.results, list[pl.DataFrame]()
+            results.append(unread := Result("toLocalIterator", [], 0, "", line=recorder.step.line))
 
         def fetch(partition: int) -> list[Row]:
             outer, recorder.query = recorder.query, query
             try:
-                return self._rows(self._session.cluster.run_job(rdd, [partition]), execution.output)
+                fetched.append(self._session.cluster.run_job(rdd, [partition]))
             finally:
                 recorder.query = outer
+            if len(fetched) == rdd.num_partitions:
+                whole = result_of(self._session, unread.what, pl.concat(fetched), execution.analyzed)
+                results[results.index(unread)] = replace(whole, line=unread.line)
+            return self._rows(fetched[-1], execution.output)
 
         parts: Iterator[list[Row]] = map(fetch, range(rdd.num_partitions))
         if prefetchPartitions:
@@ -142,7 +150,7 @@ class Actions(BaseDataFrame):
                 return execution.collect(), execution.output
             with execution.running() as rdd:
                 frame = self._session.cluster.run_job(rdd)
-            record_result(self._session, name, frame, execution.output, is_ordered(execution.analyzed))
+            record_result(self._session, name, frame, execution.analyzed)
             return frame, execution.output
 
     @cached_property

@@ -6,11 +6,12 @@ import operator
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import reduce, wraps
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, Concatenate
 
 from simulator.api.rdd_core import RDDCore
+from simulator.execution.results import record_value
 
 type Combine = Callable[[Any, Any], Any]
 
@@ -74,7 +75,21 @@ class StatCounter:
         )
 
 
+def _recorded[R: RDDCore, **P, T](action: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], T]:
+    """Its answer goes into the trace, unless another action asked for it."""
+
+    @wraps(action)
+    def recording(self: R, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        answer, recorder = action(self, *args, **kwargs), self.ctx._cluster.recorder
+        if not recorder.in_action:
+            record_value(recorder, recorder.step.action or action.__name__, answer)
+        return answer
+
+    return recording
+
+
 def _statistic(name: str) -> Callable[[RDDActions], float]:
+    @_recorded
     def action(self: RDDActions) -> float:
         with self._action(name):
             return float(getattr(self.stats(), name)())
@@ -83,9 +98,11 @@ def _statistic(name: str) -> Callable[[RDDActions], float]:
 
 
 class RDDActions(RDDCore):
+    @_recorded
     def collect(self) -> list[Any]:
         return self._collect("collect")
 
+    @_recorded
     def collectAsMap(self) -> dict[Any, Any]:
         return dict(self._collect("collectAsMap"))
 
@@ -93,6 +110,7 @@ class RDDActions(RDDCore):
         for partition in range(self.getNumPartitions()):
             yield from self._collect("toLocalIterator", [partition])
 
+    @_recorded
     def take(self, num: int) -> list[Any]:
         """Tries one partition, then guesses from what it found how many more it needs."""
         found: list[Any] = []
@@ -106,12 +124,14 @@ class RDDActions(RDDCore):
                 scanned = batch.stop
         return found[:num]
 
+    @_recorded
     def first(self) -> Any:
         with self._action("first"):
             if found := self.take(1):
                 return found[0]
         raise ValueError("RDD is empty")
 
+    @_recorded
     def isEmpty(self) -> bool:
         with self._action("isEmpty"):
             return not self.take(1)
@@ -128,12 +148,15 @@ class RDDActions(RDDCore):
 
         self._each_partition("foreachPartition", run)
 
+    @_recorded
     def count(self) -> int:
         return sum(self._each_partition("count", lambda elements: sum(1 for _ in elements)))
 
+    @_recorded
     def sum(self) -> Any:
         return reduce(operator.add, self._each_partition("sum", sum), 0)
 
+    @_recorded
     def reduce(self, f: Combine) -> Any:
         def of_partition(elements: Iterator[Any]) -> list[Any]:
             return [reduce(f, elements, first) for first in islice(elements, 1)]
@@ -142,26 +165,32 @@ class RDDActions(RDDCore):
             return reduce(f, partial)
         raise ValueError("Can not reduce() empty RDD")
 
+    @_recorded
     def aggregate(self, zeroValue: Any, seqOp: Combine, combOp: Combine) -> Any:
         return reduce(
             combOp, self._each_partition("aggregate", lambda xs: reduce(seqOp, xs, zeroValue)), zeroValue
         )
 
+    @_recorded
     def fold(self, zeroValue: Any, op: Combine) -> Any:
         with self._action("fold"):
             return self.aggregate(zeroValue, op, op)
 
+    @_recorded
     def min(self, key: Callable[[Any], Any] | None = None) -> Any:
         with self._action("min"):
             return self.reduce(lambda a, b: min(a, b, key=key))
 
+    @_recorded
     def max(self, key: Callable[[Any], Any] | None = None) -> Any:
         with self._action("max"):
             return self.reduce(lambda a, b: max(a, b, key=key))
 
+    @_recorded
     def top(self, num: int, key: Callable[[Any], Any] | None = None) -> list[Any]:
         return self._best("top", lambda elements: heapq.nlargest(num, elements, key))
 
+    @_recorded
     def takeOrdered(self, num: int, key: Callable[[Any], Any] | None = None) -> list[Any]:
         if num < 0:
             raise ValueError("takeOrdered needs a number that is not negative.")
@@ -170,12 +199,14 @@ class RDDActions(RDDCore):
     def _best(self, action: str, choose: Callable[[Iterator[Any]], list[Any]]) -> list[Any]:
         return choose(element for best in self._each_partition(action, choose) for element in best)
 
+    @_recorded
     def countByValue(self) -> dict[Any, int]:
         totals: Counter[Any] = Counter()
         for counts in self._each_partition("countByValue", Counter):
             totals.update(counts)
         return defaultdict(int, totals)
 
+    @_recorded
     def stats(self) -> StatCounter:
         return reduce(
             StatCounter.mergeStats, self._each_partition("stats", StatCounter), StatCounter(iter(()))
@@ -184,6 +215,7 @@ class RDDActions(RDDCore):
     mean, variance, stdev = _statistic("mean"), _statistic("variance"), _statistic("stdev")
     sampleVariance, sampleStdev = _statistic("sampleVariance"), _statistic("sampleStdev")
 
+    @_recorded
     def histogram(self, buckets: int | Sequence[Any]) -> tuple[Sequence[Any], list[int]]:
         values = self.filter(lambda value: value is not None and value == value)
         with self._action("histogram"):

@@ -15,6 +15,7 @@ from simulator.cluster.pickled import FrameBuilder, batches_by_partition, elemen
 from simulator.cluster.python import python_worker
 from simulator.cluster.sizes import values_of
 from simulator.cluster.tasks import TaskSet
+from simulator.execution.results import note_chance
 from simulator.functions.values import to_python
 from simulator.plan.relations import LogicalRDD, output_of
 from simulator.plan.rows import PARTITION
@@ -30,6 +31,7 @@ def rdd_of(frame: DataFrame) -> RDD:
     """With adaptive execution, merely asking for it runs every shuffle in the plan."""
     with frame._dataset.session.recorder.action("rdd", frame._dataset.id):
         execution = frame._dataset.execution()
+        note_chance(execution.session, execution.analyzed)
         return _as_rows(frame, execution, execution.to_rdd())
 
 

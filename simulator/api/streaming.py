@@ -268,6 +268,7 @@ class DataStreamWriter(FrameWriter):
             raise AnalysisException("_LEGACY_ERROR_TEMP_1298", message)
         location = location or f"{root or WAREHOUSE}/{(root and self._name) or store.new_id()}"
         self._session.compute.check_path(location)
+        self._session.app.outputs.bookkeeping.add(resolve(location))
         return Checkpoint(store, resolve(location))
 
     def _start(self, plan: LogicalPlan, sink: Sink, checkpoint: Checkpoint) -> StreamingQuery:

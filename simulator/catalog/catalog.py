@@ -3,7 +3,7 @@
 A name here is catalog, schema and table, in lower case. That of a temporary object has one part.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -91,6 +91,7 @@ class Catalog:
         self._objects: dict[Name, Table | StoredView] = {}
         self._logs: dict[str, DeltaLog] = {}
         self._unbuilt: dict[Name, Callable[[], Table]] = {}  # Built when they are first used.
+        self._promised: set[Name] = set()
         for sample in SAMPLES:
             self._promise(tuple(sample.split(".")), None)
         for name, file in app.options.tables.items():
@@ -98,6 +99,7 @@ class Catalog:
 
     def _promise(self, name: Name, file: str | None) -> None:
         self.schemas.add(name[:-1])
+        self._promised.add(name)
         self._unbuilt[name] = partial(_build, self.app, name, file)
 
     def get(self, name: Name) -> Table | StoredView | None:
@@ -112,6 +114,23 @@ class Catalog:
 
     def remove(self, name: Name) -> None:
         del self._objects[name]
+
+    def changed_tables(self, written: Container[str]) -> list[Table]:
+        """Those that the run made or changed, given the locations that it wrote to."""
+        return [
+            table
+            for name, table in self._objects.items()
+            if isinstance(table, Table)
+            and (
+                name not in self._promised
+                or table.location in written
+                or (table.log and table.log.latest().version)
+            )
+        ]
+
+    def dropped(self) -> list[Name]:
+        """Those that were there before the run, and are gone."""
+        return sorted(self._promised - self._objects.keys() - self._unbuilt.keys())
 
     def names_in(self, schema: Name) -> list[Name]:
         return sorted(name for name in (*self._objects, *self._unbuilt) if name[:-1] == schema)

@@ -63,7 +63,7 @@ def relation_of_paths(
             )
         if schema is not None:
             raise NotSimulated("a schema given to a Delta read, which has the table's own")
-        return _relation_of_log(session, session.app.catalog.delta_log(roots[0]), None, options)
+        return relation_of_log(session, session.app.catalog.delta_log(roots[0]), None, options)
     _refuse_time_travel(options)
 
     partition_columns, files = list_files(store, roots, options)
@@ -93,7 +93,7 @@ def relation_of_table(session: Session, table: Table, options: Mapping[str, str]
     options = {**table.options, **options}
     if table.log:
         format_class("delta")(options, session.conf.settings).check_options(writing=False)
-        return _relation_of_log(session, table.log, table.full_name, options)
+        return relation_of_log(session, table.log, table.full_name, options)
     _refuse_time_travel(options)
 
     def files() -> list[DataFile]:
@@ -134,7 +134,7 @@ def version_wanted(session: Session, log: DeltaLog, version: str | None, timesta
     return log.version_at(moment.replace(tzinfo=moment.tzinfo or ZoneInfo(session.conf.settings.time_zone)))
 
 
-def _relation_of_log(
+def relation_of_log(
     session: Session, log: DeltaLog, name: str | None, options: Mapping[str, str]
 ) -> FileRelation:
     version = version_wanted(session, log, options.get("versionasof"), options.get("timestampasof"))

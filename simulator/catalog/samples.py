@@ -18,9 +18,8 @@ from simulator.catalog.polars_types import spark_type
 from simulator.catalog.reading import as_plan, relation_of_paths
 from simulator.catalog.store import resolve
 from simulator.catalog.writing import new_table
-from simulator.cluster.tasks import Attempt
 from simulator.errors import NotSimulated
-from simulator.plan.physical.files import plan_file_scan
+from simulator.plan.physical.files import scan_now
 from simulator.plan.rows import keys
 from simulator.plan.types import StructField, StructType
 from simulator.sql.names import Name
@@ -91,8 +90,7 @@ def _stand_in(session: Session, name: Name, file: str) -> tuple[StructType, pl.D
         pieces = [Piece(found, 0, found.status.size) for found in files]
         schema = format_class(format)(options, session.conf.settings).schema_of(store, pieces)
     relation = as_plan(relation_of_paths(session, format, [str(path)], schema, options))
-    rdd = plan_file_scan(relation, relation.output, [], session)[0].execute(session)
-    return relation.schema, rdd.rows(Attempt(range(rdd.num_partitions)).tasks()).select(keys(relation.output))
+    return relation.schema, scan_now(relation, session).select(keys(relation.output))
 
 
 def build_table(session: Session, name: Name, file: str | None) -> Table:

@@ -86,6 +86,10 @@ class FileStore:
         """Everywhere that real Spark would have changed something, and this run has not."""
         return set(self._changed)
 
+    def deleted(self) -> list[str]:
+        """What real Spark would have deleted."""
+        return sorted(path for path in self._hidden if os.path.lexists(self._mounted(path) or ""))
+
     def is_real(self, path: str) -> bool:
         """Whether a write here reaches the disk. A link that leads out of the scratch folder does not."""
         location = resolve(path)

@@ -24,6 +24,8 @@ from simulator.errors import (
     SparkException,
     SparkRuntimeException,
 )
+from simulator.execution.chance import chances_of
+from simulator.execution.outputs import Written
 from simulator.execution.query_execution import QueryExecution
 from simulator.execution.results import record_result
 from simulator.functions.casts import cast
@@ -100,6 +102,7 @@ class Write:
         self.session, self.query, self.to, self.mode = session, query, to, mode
         self.schema = query.schema.toNullable() if schema is None else schema
         self.rows = no_rows(query.output)
+        self.saved: dict[str, pl.DataFrame] = {}  # The rows in each file.
         options = {key: value for key, value in to.options.items() if key != "path"}
         if format_class(to.format).columnar:
             options.setdefault("compression", session.conf.text("spark.sql.parquet.compression.codec"))
@@ -218,6 +221,9 @@ class Write:
                 files.append(
                     DataFile(self.save_file(f"{folder}/{name}", self.format.to_bytes(rows, schema)), values)
                 )
+                self.saved[files[-1].path] = self.rows.slice(
+                    start + offset, min(offsets.step, length - offset)
+                )
             start += length
         if to.table:
             to.table.partitions |= {file.partition for file in files}
@@ -241,7 +247,11 @@ class Write:
         target = table.full_name if table else self.to.location
         session.recorder.emit(DataWritten(target, table is not None, self.mode, self.rows.height))
         short = target.removeprefix(f"{session.compute.default_catalog}.default.")
-        record_result(session, f"table {short}" if table else f"path {target}", self.rows, self.query.output)
+        result = record_result(
+            session, f"table {short}" if table else f"path {target}", self.rows, self.query
+        )
+        chances = chances_of(self.query, self.rows.height)
+        session.app.outputs.note(Written(self.to, self.query.output, self.saved, result, chances))
         if table:
             session.catalog.refresh_table(table)
         session.compute.on_write(self.to.location)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from simulator.cluster.rdd import Flow, Scope
 from simulator.cluster.sizes import unsafe_rows
 from simulator.cluster.storage_level import StorageLevel
+from simulator.execution.results import note_chance
 from simulator.plan.expressions import by_position
 from simulator.plan.optimizer.constraints import constraints
 from simulator.plan.relations import LogicalRDD
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 def checkpoint(dataset: Dataset, *, eager: bool, local: bool, level: StorageLevel | None) -> Dataset:
     execution, operation = dataset.execution(), "localCheckpoint" if local else "checkpoint"
     session, plan = dataset.session, execution.executed_plan
+    note_chance(session, execution.analyzed)
     with execution.running() as computed:
         rdd = computed.map_partitions(Scope(operation), lambda frame, _: frame, Flow.ROW_FOR_ROW)
         if local:

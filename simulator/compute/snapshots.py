@@ -10,6 +10,7 @@ import polars as pl
 from simulator.cluster.rdd import Flow, Scope
 from simulator.cluster.tasks import TaskSet
 from simulator.compute.refusals import UNCACHEABLE_CHARACTERS
+from simulator.execution.chance import chances_of
 from simulator.plan import types
 from simulator.plan.expressions import Attribute
 from simulator.plan.relations import SnapshotRelation, relations_in
@@ -34,6 +35,7 @@ class Snapshot:
                 rdd.map_partitions(Scope("Write snapshot"), _write, Flow.BLOCKING), purpose="snapshot"
             )
         self.id, self.analyzed = next(cluster.ids.rdds), execution.analyzed
+        self.chances = chances_of(self.analyzed, written.height)
         self.rows = written.drop(PARTITION)
         self.statistics = Statistics(max(int(self.rows.estimated_size()), 1), written.height)
         # Each task wrote a file. They are read as any small files are: packed, and shared out among the cores.

@@ -12,6 +12,7 @@ from simulator.compute.base import Compute
 from simulator.compute.classic import Classic
 from simulator.compute.serverless import Serverless
 from simulator.execution.lineage import Lineage
+from simulator.execution.outputs import Outputs
 from simulator.execution.session import Session
 from simulator.functions.xorshift import restart_seeds
 from simulator.options import Mode, Options
@@ -35,6 +36,7 @@ class Application:
         self.mode, self.options, self.recorder = mode, options, recorder
         self.clock = Clock()
         self.files = FileStore(scratch, options)
+        self.outputs = Outputs(self)
         self.lineage = Lineage(recorder)
         self.stored_tables = StoredTables(self)
         self.semantic_hashes: dict[object, int] = {}  # A number for each plan that has been asked for one.

@@ -10,7 +10,7 @@ import polars as pl
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.errors import NotSimulated
 from simulator.execution.describe import describe_query
-from simulator.execution.results import is_ordered, record_result
+from simulator.execution.results import record_result
 from simulator.execution.session_values import value_now
 from simulator.plan.explain import Plan, formatted_text, tree_text, verbose
 from simulator.plan.expressions import Attribute
@@ -92,7 +92,7 @@ class QueryExecution:
             rows = self.executed_plan.execute_collect(self.session)
         if record:
             action = self.session.recorder.step.action or "collect"
-            record_result(self.session, action, rows, self.output, is_ordered(self.analyzed))
+            record_result(self.session, action, rows, self.analyzed)
         return rows
 
     @contextmanager

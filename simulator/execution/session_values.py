@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from simulator.functions.evaluate import fold
 from simulator.plan.expressions import Call, Cast, Expression, Literal
 from simulator.plan.types import TimestampType
-from simulator.trace.model import Notice
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -16,10 +15,6 @@ def value_now(session: Session, call: Call) -> Expression | None:
         case "current_catalog" | "current_database":
             return Literal(session.catalog.namespace[call.name == "current_database"], call.data_type)
         case "current_timestamp" | "localtimestamp" | "current_date":
-            if call.name != "current_date":
-                session.recorder.notice(
-                    Notice("nondeterministic", f"{call.name}() is different in every run.")
-                )
             now = Literal(session.app.clock.wall_time().replace(tzinfo=None), TimestampType())
             return fold(Cast(now, call.data_type, call.settings))
     return None

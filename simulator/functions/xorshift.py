@@ -16,16 +16,25 @@ from simulator.functions.hashing import Word, murmur3
 from simulator.plan.rows import PARTITION, ROW_IN_PARTITION
 
 _seeds = random.Random(0)
+_picked: set[int] = set()
 
 
 def new_seed() -> int:
     """The seed that Spark picks when it is given none."""
-    return _seeds.getrandbits(64) - (1 << 63)
+    seed = _seeds.getrandbits(64) - (1 << 63)
+    _picked.add(seed)
+    return seed
+
+
+def was_picked(seed: object) -> bool:
+    """Whether the script gave no seed, so that real Spark would pick another in every run."""
+    return seed in _picked
 
 
 def restart_seeds() -> None:
     """Each run picks the same seeds, so that the same script gives the same trace."""
     _seeds.seed(0)
+    _picked.clear()
 
 
 def _first_state(seed: int) -> int:

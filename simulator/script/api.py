@@ -11,7 +11,7 @@ from simulator.options import Mode, Options
 from simulator.real.log_files import OnRead, is_event_log
 from simulator.script.header import options_of
 from simulator.script.statements import Script
-from simulator.script.targets import is_saved_trace, load_target, load_trace
+from simulator.script.targets import is_saved_trace, load_script, load_target, load_trace, locate
 from simulator.trace.explain import annotate
 from simulator.trace.model import VERSION, Run, Trace
 
@@ -26,14 +26,25 @@ def trace_of(
     *,
     on_read: OnRead | None = None,
     leave_files: bool = False,
+    source: str | None = None,
 ) -> Trace:
     """One target in each of the modes, or two targets in one. `overrides` are fields of `Options`.
 
     With `leave_files`, new files that the last run makes with plain Python stay.
+    A `source` is run in place of the target's own text.
     """
     if len(targets) == 1 and is_recorded(targets[0]):
         return recorded(targets[0], overrides, on_read)
-    sides = prepare(targets, modes, overrides, on_read)
+    sides = prepare(targets, modes, overrides, on_read, source)
+    if len(sides) == 1:
+        return Trace(VERSION, runs_of(sides, on_step, leave_files))
+
+    from simulator.script.comparing import compared
+
+    return compared(sides, lambda: runs_of(sides, on_step, leave_files))
+
+
+def runs_of(sides: Sequence[Side], on_step: Callable[[Run], None] | None, leave_files: bool) -> list[Run]:
     runs: list[Run] = []
     for side in sides:
         if isinstance(side, Run):
@@ -45,11 +56,15 @@ def trace_of(
         runs.append(annotate(simulate(*side, on_step, leave_files=leave_files and side is sides[-1])))
         if runs[-1].ended == "interrupted":
             break
-    return Trace(VERSION, runs)
+    return runs
 
 
 def prepare(
-    targets: Sequence[str], modes: Sequence[Mode], overrides: Mapping[str, Any], on_read: OnRead | None = None
+    targets: Sequence[str],
+    modes: Sequence[Mode],
+    overrides: Mapping[str, Any],
+    on_read: OnRead | None = None,
+    source: str | None = None,
 ) -> list[Side]:
     """Everything that can be wrong with the call is found here, before anything runs."""
     sides: list[Side] = []
@@ -58,7 +73,7 @@ def prepare(
             runs = recorded(target, overrides, on_read).runs
             sides.append(next((run for run in runs if run.mode == modes[0]), runs[0]))
             continue
-        script = load_target(target)
+        script = load_target(target) if source is None else load_script(locate(target), source.encode())
         options = options_of(script, overrides)
         for mode in modes if len(targets) == 1 else modes[:1]:
             # The second of two modes shows every blocker, unless the script's side effects are real.

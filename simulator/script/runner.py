@@ -98,6 +98,8 @@ class Runner:
             with suppress(Exception, SystemExit, NotSimulated):  # Python, too, exits as it would have.
                 at_exit.pop()()
             self.recorder.close_step()
+        if self.run.ended == "finished":
+            self.run.outputs = self.app.outputs.final(self.guard.made)
 
     def execute(self, statement: Statement) -> bool:
         """Whether the next statement should run."""

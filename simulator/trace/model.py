@@ -12,6 +12,8 @@ from simulator.trace.events import Event, StoreKind
 
 VERSION = 1
 
+# Whether rows change with their order, a seed and the partitions, the partitions alone, or in every run.
+type Luck = Literal["order", "seed", "partitions", "run"]
 type BlockState = Literal["memory", "disk", "evicted", "lost", "empty"]
 type How = Literal["computed", "cache", "snapshot", "checkpoint", "shuffle files"]
 
@@ -202,9 +204,18 @@ class Result(Struct):
     what: str  # "collect", "table orders", "path /out"
     columns: list[str]
     rows: int
-    digest: str  # Of all the rows. It depends on their order only if `ordered`.
+    digest: str  # Of all the rows, in any order. Empty if the script did not read them all.
     ordered: bool = False
     sample: list[list[str]] = []
+    sequence: str = ""  # Of the rows in the order that they came.
+    sorted_by: str = ""
+    luck: Luck | None = None  # What the rows depend on, beside the data,
+    because: str = ""  # and through which call.
+    steady: str = ""  # With luck: "which columns:their digest", for the part that does not depend on it.
+    whole: str = ""  # For a show() that was given a second look: the digest of all that it chose from.
+    layout: str = ""  # Of files: their format and options.
+    settings: dict[str, str] = {}  # The configuration that can change an answer.
+    line: int = 0
 
 
 class Reason(Struct):
@@ -271,6 +282,7 @@ class Run(Struct):
     findings: list[Finding] = []
     notices: list[Notice] = []
     measured: bool = False
+    outputs: list[Result] = []  # Each table and file that it wrote, as it was in the end.
     ended: Literal["finished", "stopped", "interrupted", "running"] = "finished"
 
 

@@ -13,10 +13,17 @@ def cannot_tell(error: Error) -> bool:
     return error.condition in ("NOT_SIMULATED", SIDE_EFFECT, INTERNAL_ERROR)
 
 
+def is_own(error: Error) -> bool:
+    """The script did not declare it, and it does not merely follow from another."""
+    return not error.expected and error.follows is None
+
+
 def own_errors(run: Run) -> list[Error]:
-    """Those that the script did not declare, and that do not merely follow from another."""
-    errors = (step.error for step in run.steps if step.error)
-    return [error for error in errors if not error.expected and error.follows is None]
+    return [step.error for step in run.steps if step.error and is_own(step.error)]
+
+
+def is_complete(run: Run) -> bool:
+    return run.ended == "finished" and not run.measured and not own_errors(run)
 
 
 def was_refused(run: Run) -> bool:

@@ -15,7 +15,7 @@ from simulator.catalog.packing import Piece, pack
 from simulator.catalog.relation import CatalogFileIndex, FileIndex, FileRelation
 from simulator.catalog.store import qualified
 from simulator.cluster.rdd import RDD, Flow, source_rdd
-from simulator.cluster.tasks import TaskSet
+from simulator.cluster.tasks import Attempt, TaskSet
 from simulator.errors import AnalysisException
 from simulator.functions.casts import cast
 from simulator.functions.evaluate import matching
@@ -67,6 +67,12 @@ def plan_file_scan(
         (*in_files, *in_folders), source, partition_filters, data_filters, session.conf.settings
     )
     return scan, remaining
+
+
+def scan_now(relation: LogicalRelation, session: Session) -> pl.DataFrame:
+    """All its rows, read for cachelab's own purposes: no job shows."""
+    rdd = plan_file_scan(relation, relation.output, [], session)[0].execute(session)
+    return rdd.rows(Attempt(range(rdd.num_partitions)).tasks())
 
 
 class FileSourceScanExec(SparkPlan, frozen=True):

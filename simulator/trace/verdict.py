@@ -1,0 +1,177 @@
+"""The verdict on two runs: a job on classic and on serverless, or two scripts in one mode."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from simulator.trace import outcome
+from simulator.trace.model import Error, Run, Verdict, VerdictItem
+from simulator.trace.verdict_results import Comparison, same_results
+
+__all__ = ["Comparison", "same_results", "verdict_from", "verdict_of"]
+
+MOST_ITEMS = 20
+# What ANSI mode raises where Spark 3.5 gave a null or let a number wrap around, and what still does that.
+LENIENT = {
+    "CAST_INVALID_INPUT": 'F.col("c").try_cast("int")',
+    "CAST_OVERFLOW": 'F.col("c").try_cast("int")',
+    "NUMERIC_VALUE_OUT_OF_RANGE": 'F.col("c").try_cast("decimal(10, 2)")',
+    "DIVIDE_BY_ZERO": "F.try_divide(a, b)",
+    "REMAINDER_BY_ZERO": "F.try_mod(a, b)",
+    "ARITHMETIC_OVERFLOW": "F.try_add(a, b)",
+    "INVALID_ARRAY_INDEX": "F.get(array, index)",
+    "INVALID_ARRAY_INDEX_IN_ELEMENT_AT": "F.try_element_at(array, index)",
+    "CANNOT_PARSE_TIMESTAMP": "F.try_to_timestamp(text, format)",
+}
+
+
+def verdict_of(first: Run, second: Run) -> Verdict:
+    return verdict_from(Comparison(first, second))
+
+
+def verdict_from(comparison: Comparison, lint: Sequence[VerdictItem] = ()) -> Verdict:
+    """The first outcome that applies. `lint` is what the linter finds in the script that ran on serverless."""
+    first, second = comparison.runs
+    failures = [_failures(comparison, side, lint) for side in (0, 1)]
+    met = {error.line for step in second.steps if (error := step.error)}
+    unmet = [
+        VerdictItem(item.line, f"Found by lint, and not met in this run: {item.text}", item.condition, item.fix, modelled=item.modelled)
+        for item in lint
+        if item.line not in met
+    ]  # fmt: skip
+    one, other = comparison.labels
+    if failures[0]:
+        name, status = f"fails on {first.mode}", outcome.FAILED
+        known = {(item.line, item.condition) for item in failures[0]} if comparison.one_script else set()
+        items = failures[0] + [item for item in failures[1] if (item.line, item.condition) not in known]
+        summary = _who_fails(comparison, failures)
+    elif failures[1]:
+        name, status = f"fails on {second.mode}", outcome.FAILED
+        items = failures[1] + comparison.differences + comparison.doubts
+        summary = f"{_who_fails(comparison, failures)} A real job would stop at line {failures[1][0].line}."
+    elif comparison.differences:
+        name, status, items = "different results", outcome.FAILED, comparison.differences + comparison.doubts
+        summary = f"Both run, but {one} and {other} do not give the same answers."
+    elif comparison.doubts:
+        name, status, items = "cannot tell", outcome.CANNOT_TELL, comparison.doubts
+        summary = "Nothing was found to differ, but not everything could be compared."
+    else:
+        work = list(_work(comparison))
+        declared = [{step.statement for step in run.steps if step.error} for run in (first, second)]
+        name = "same results, different work" if work or declared[0] != declared[1] else "runs the same"
+        status, items = outcome.FINE, work + comparison.notes
+        summary = _what_was_compared(comparison) + (f" {_total_work(comparison)}" if work else "")
+    if not any(failures):
+        items = items + _models(first, second)
+    if len(items) > MOST_ITEMS and not any(failures):
+        items = [*items[:MOST_ITEMS], VerdictItem(0, f"And {len(items) - MOST_ITEMS:,} more.")]
+    if any(item.modelled for item in items):
+        summary += " Part of this rests on cachelab's model."
+    return Verdict(name, status, summary, first.settings.get("baseline", "spark"), items + unmet)
+
+
+def _who_fails(comparison: Comparison, failures: list[list[VerdictItem]]) -> str:
+    failing = [label for label, items in zip(comparison.labels, failures, strict=True) if items]
+    if comparison.runs[0].mode == comparison.runs[1].mode:
+        return "Both scripts fail." if len(failing) == 2 else f"Of the two, {failing[0]} fails."
+    if failures[0]:
+        return (
+            f"It fails on {'both' if failures[1] else failing[0]}, so there is no baseline to compare with."
+        )
+    count = len(failures[1])
+    return f"{count} {'line fails' if count == 1 else 'lines fail'} on {failing[0]}."
+
+
+def _failures(comparison: Comparison, side: int, lint: Sequence[VerdictItem]) -> list[VerdictItem]:
+    run, items = comparison.runs[side], list[VerdictItem]()
+    for step in run.steps:
+        error = step.error
+        if error is None or not outcome.is_own(error) or outcome.cannot_tell(error):
+            continue
+        text = error.message if error.condition else f"{error.type}: {error.message}"
+        item = VerdictItem(error.line, text, error.condition, error.hint)
+        if not comparison.one_script:
+            item.text = f"{comparison.labels[side]}: {text}"
+        if side and comparison.one_script:
+            _compare_with_baseline(item, error, comparison.runs[0])
+        for found in lint if side else ():
+            if found.line == error.line and found.condition == error.condition:
+                item.fix = found.fix  # It is written for this very line.
+        models = (notice.message for notice in step.notices if notice.kind == "model")
+        item.modelled = any(str(error.condition) in message for message in models)
+        if item not in items:
+            items.append(item)
+    return items
+
+
+def _compare_with_baseline(item: VerdictItem, error: Error, baseline: Run) -> None:
+    lenient = LENIENT.get((error.condition or "").partition(".")[0])
+    settings = (result.settings for step in baseline.steps for result in step.results)
+    if lenient and any(each.get("spark.sql.ansi.enabled") == "false" for each in settings):
+        item.text += " ANSI mode is on here, and was off on classic, which let it pass."
+        item.fix = (
+            f'Use {lenient}, or keep the old rules with spark.conf.set("spark.sql.ansi.enabled", "false")'
+        )
+
+
+def _models(first: Run, second: Run) -> list[VerdictItem]:
+    """What only serverless had to assume. The rest is assumed of both sides alike."""
+
+    def assumed(run: Run) -> dict[str, int]:
+        notices = (notice for step in reversed(run.steps) for notice in step.notices)
+        return {notice.message: notice.line for notice in notices if notice.kind == "model"}
+
+    shared = assumed(first) if first.mode != "serverless" else {}
+    found = assumed(second) if second.mode == "serverless" else {}
+    items = (VerdictItem(line, text, modelled=True) for text, line in found.items() if text not in shared)
+    return sorted(items, key=lambda item: item.line)
+
+
+def _what_was_compared(comparison: Comparison) -> str:
+    parts = [f"{count:,} {kind}{'s' * (count != 1)}" for kind, count in comparison.compared.items() if count]
+    if not parts:
+        return "There was no result, printed line, table or file to compare."
+    return f"Compared, and equal: {', '.join(parts)}."
+
+
+def _work_by_line(run: Run) -> dict[int, Counter[str]]:
+    lines: dict[int, Counter[str]] = {}
+    for step in run.steps:
+        for task in (task for job in step.jobs for stage in job.stages for task in stage.tasks):
+            work = lines.setdefault(step.line, Counter())
+            work["read"] += task.source_rows
+            work["shuffled"] += task.shuffle_write_records
+    return lines
+
+
+def _in_words(comparison: Comparison, one: Counter[str], other: Counter[str]) -> str:
+    names = {"read": "source rows read", "shuffled": "rows shuffled"}
+    first, second = comparison.labels
+    word = "on" if comparison.runs[0].mode != comparison.runs[1].mode else "in"
+    return "; ".join(
+        f"{name} {one[key]:,} {word} {first}, {other[key]:,} {word} {second}"
+        for key, name in names.items()
+        if one[key] != other[key]
+    )
+
+
+def _total_work(comparison: Comparison) -> str:
+    words = _in_words(comparison, *(sum(_work_by_line(run).values(), Counter()) for run in comparison.runs))
+    return f"In all: {words}." if words else "In all the work is the same, but other lines do it."
+
+
+def _work(comparison: Comparison) -> Iterator[VerdictItem]:
+    """Lines of two scripts face each other if they read the same."""
+    sides: list[dict[object, Counter[str]]] = [{}, {}]
+    numbers: dict[object, tuple[int, str]] = {}
+    for run, label, side in zip(comparison.runs, comparison.labels, sides, strict=True):
+        source = dict(enumerate(run.source.split("\n"), 1))
+        for line, work in _work_by_line(run).items():
+            key = line if comparison.one_script else source.get(line, "").strip()
+            side.setdefault(key, Counter()).update(work)
+            numbers.setdefault(key, (line, "" if comparison.one_script else f"In {label}: "))
+    totals = [sum(side.values(), Counter[str]()) for side in sides]
+    if not comparison.one_script and totals[0] == totals[1]:
+        return
+    for key, (line, where) in sorted(numbers.items(), key=lambda pair: pair[1]):
+        if words := _in_words(comparison, *(side.get(key, Counter()) for side in sides)):
+            yield VerdictItem(line, f"{where}{words}." if where else f"{words[0].upper()}{words[1:]}.")
