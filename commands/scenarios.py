@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from simulator.script.scenarios import scenarios
+from simulator.trace.wording import sentence
 
 
 def list_scenarios() -> None:
@@ -10,7 +11,7 @@ def list_scenarios() -> None:
     every = scenarios()
     width = max(len(scenario.name) for scenario in every)
     for chapter, members in groupby(every, lambda scenario: scenario.chapter):
-        print(chapter.capitalize())
+        print(sentence(chapter))
         for scenario in members:
             print(f"  {scenario.name:{width}}  {scenario.title}")
     print("\nSee one with `cachelab compare NAME`, or step through it with `cachelab tui NAME`.")

@@ -11,7 +11,7 @@ from tui import Cachelab
 
 async def main() -> None:
     app = Cachelab(trace_of(["count-then-groupby"], ["classic", "serverless"], {}))
-    async with app.run_test(size=(120, 36)) as pilot:
+    async with app.run_test(size=(128, 34)) as pilot:
         await pilot.pause()
         while app.replay and not any(isinstance(event, BlockHit) for event in app.replay.scenes[0].events):
             await pilot.press("right")

@@ -75,18 +75,19 @@ def notice_line(notice: Notice) -> Text:
 
 
 def reasons(scenes: Sequence[Scene]) -> list[Text]:
-    """Why each side did what it did. What is true of both is said once."""
+    """A paragraph for each side on why it did what it did. What is true of both is said once, first."""
     said = [
         [prose(reason.text) for reason in scene.step.reasons] + list(map(notice_line, scene.step.notices))
         for scene in scenes
     ]
+    if len(scenes) == 1:
+        return said[0]
     shared = set.intersection(*({text.plain for text in texts} for texts in said))
-    return [text for text in said[0] if text.plain in shared] + [
-        line((f"{scene.history.label}: ", styles.STRONG), text)
-        for scene, texts in zip(scenes, said, strict=True)
-        for text in texts
-        if text.plain not in shared
-    ]
+    paragraphs = [[text for text in said[0] if text.plain in shared]]
+    for scene, texts in zip(scenes, said, strict=True):
+        if own := [text for text in texts if text.plain not in shared]:
+            paragraphs.append([line((f"{scene.history.label}:", styles.STRONG)), *own])
+    return [Text(" ").join(texts) for texts in paragraphs if texts]
 
 
 def why(scenes: Sequence[Scene], beat: int | None) -> list[Text]:

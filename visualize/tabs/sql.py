@@ -21,7 +21,9 @@ def draw(scene: Scene, look: Look) -> Drawing:
     drawing = Drawing(look.width)
     if scene.step.error or not scene.step.queries:
         explain_absence(drawing, scene, "query").gap()
-    drawing.extend(plans(scene, look) if scene.step.queries else changes(scene, look.width))
+    drawing.extend(plans(scene, look))
+    drawing.gap()
+    drawing.extend(changes(scene, look.width))
     return drawing
 
 

@@ -56,7 +56,7 @@ class Lessons(ModalScreen[str | None]):
         yield Label("[b]cachelab[/]  See why Spark ran your DataFrame again")
         options: list[Option] = []
         for chapter, lessons in groupby(self.lessons.values(), lambda lesson: lesson.chapter):
-            heading = Content.styled("\n" * bool(options) + chapter.capitalize(), "bold $secondary")
+            heading = Content.styled("\n" * bool(options) + chapter, "bold $secondary")
             options.append(Option(heading, disabled=True))
             for lesson in lessons:
                 label = Content.assemble((f" {lesson.name}\n", "bold"), f"   {lesson.title}")

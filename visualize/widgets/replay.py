@@ -47,7 +47,7 @@ class Replay(Widget, can_focus=True):
         height: 1fr;
         #scripts { height: 22%; min-height: 5; }
         #sides { height: 1fr; }
-        #why { height: 15%; min-height: 5; max-height: 9; }
+        #why { height: 16%; min-height: 6; max-height: 9; }
         &.-short #scripts, &.-short #why { height: 4; min-height: 4; }
         &.-short ScriptView, &.-short #why { border-bottom: none; }
         #why.-open, &.-short #why.-open { height: 60%; max-height: 60%; }

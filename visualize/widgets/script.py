@@ -11,7 +11,7 @@ from visualize.alignment import Alignment
 from visualize.listing import Listing
 from visualize.scene import Scene
 from visualize.styles import FAINT, STAGE, STRONG, Mark
-from visualize.text import line
+from visualize.text import fit, line
 from visualize.widgets.pane import Framed
 
 
@@ -66,7 +66,7 @@ class ScriptView(Framed):
             " ",
             self.listing.line(number),
         )
-        return self.strip(text, (0, self.size.width) if here else None)
+        return self.strip(fit(text, self.size.width - 1), (0, self.size.width) if here else None)
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):
