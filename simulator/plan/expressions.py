@@ -244,13 +244,12 @@ class Call(Expression, frozen=True, metaclass=_MatchedByName):
 
     def canonical_from(self, of: Callable[[Expression], Canonical]) -> Canonical:
         """`a AND b` is `b AND a`, and `0 < a` is `a > 0`."""
-        name, operands = self.name, [of(arg) for arg in self.args]
-        if name in ("and", "or", "+", "*"):
-            operands = sorted(map(of, split(self, name)), key=id)
-        elif name in ("=", "<=>", "greatest", "least"):
-            operands.sort(key=id)
+        name = self.name
+        operands = list(map(of, split(self, name) if name in ("and", "or", "+", "*") else self.args))
+        if name in ("and", "or", "+", "*", "=", "<=>", "greatest", "least"):
+            operands.sort(key=hash)
         elif name == "in":
-            operands[1:] = sorted(operands[1:], key=id)
+            operands[1:] = sorted(operands[1:], key=hash)
         elif name in self._MIRRORED:
             name, operands = self._MIRRORED[name], operands[::-1]
         # The optimizer builds logic and comparisons without settings, which cannot change their result.
@@ -322,9 +321,14 @@ class SortOrder(Expression, frozen=True):
 
 def split(expression: Expression, operator: str = "and") -> list[Expression]:
     """`a AND (b AND c)` -> [a, b, c]"""
-    if isinstance(expression, Call) and expression.name == operator:
-        return [part for arg in expression.args for part in split(arg, operator)]
-    return [expression]
+    parts, waiting = [], [expression]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Call) and part.function.name == operator:
+            waiting += reversed(part.args)
+        else:
+            parts.append(part)
+    return parts
 
 
 def predicate(name: str, *args: Expression) -> Call:

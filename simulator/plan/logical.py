@@ -22,11 +22,6 @@ type JoinHint = OneOf["broadcast", "merge", "shuffle_hash", "shuffle_replicate_n
 
 class LogicalPlan(QueryPlan["LogicalPlan"], frozen=True):
     @cached_property
-    def kinds(self) -> frozenset[type]:
-        """The classes of all its nodes, so that a rule can pass over a subtree where it cannot match."""
-        return frozenset([type(self)]).union(*[child.kinds for child in self.children])
-
-    @cached_property
     def size(self) -> int:
         """Its nodes, counting a shared subtree each time that it appears, as Spark would hold them."""
         return 1 + sum([child.size for child in self.children])
@@ -37,7 +32,7 @@ class LogicalPlan(QueryPlan["LogicalPlan"], frozen=True):
 
     @cached_property
     def subqueries(self) -> list[Subquery]:
-        return [found for expression in self.expressions for found in expression.collect(Subquery)]
+        return self.find_expressions(Subquery)
 
     @property
     def inner_children(self) -> Sequence[QueryPlan[Any]]:

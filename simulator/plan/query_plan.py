@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec.structs import astuple
 
 from simulator.plan.expressions import Alias, Attribute, Expression, references_of
-from simulator.plan.tree import Canonical, TreeNode, bracketed, find_in, map_in
+from simulator.plan.tree import Canonical, TreeNode, bracketed, find_in, identity, map_in
 from simulator.plan.types import StructField, StructType
 
 
@@ -37,7 +37,22 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
 
     @cached_property
     def deterministic(self) -> bool:
-        return all(e.deterministic for e in self.expressions) and all(c.deterministic for c in self.children)
+        return all(e.deterministic for e in self.computed) and all(c.deterministic for c in self.children)
+
+    @cached_property
+    def computed(self) -> tuple[Expression, ...]:
+        """Its expressions other than plain columns, which in a wide plan are few."""
+        return tuple([expression for expression in self.expressions if type(expression) is not Attribute])
+
+    def find_expressions[E](self, kind: type[E]) -> list[E]:
+        return [found for expression in self.computed for found in expression.collect(kind)]
+
+    def map_computed(self, change: Callable[[Expression], Expression]) -> Self:
+        """For a change that leaves plain columns as they are."""
+        changed = {identity(expression): change(expression) for expression in self.computed}
+        if all(changed[identity(expression)] is expression for expression in self.computed):
+            return self
+        return self.map_expressions(lambda expression: changed.get(identity(expression), expression))
 
     def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
         return self.with_fields(Expression, self.expressions, [change(e) for e in self.expressions])
@@ -60,12 +75,12 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
             if isinstance(expression, Attribute):
                 position = positions.setdefault(expression.expr_id, len(inputs) + len(positions))
                 return Canonical.of(position, expression.data_type)
-            if id(expression) not in done:
-                done[id(expression)] = expression.canonical_from(normalize)
+            if identity(expression) not in done:
+                done[identity(expression)] = expression.canonical_from(normalize)
                 if isinstance(expression, Alias):  # Its name does not count, but that it has one does.
-                    done[id(expression)] = Canonical.of(Alias, done[id(expression)])
+                    done[identity(expression)] = Canonical.of(Alias, done[identity(expression)])
                 keep.append(expression)
-            return done[id(expression)]
+            return done[identity(expression)]
 
         keep: list[Expression] = []  # A lambda normalizes a copy, whose id must not be reused.
         fields = map_in(self.meaning(), self.family, lambda child: child.canonical)

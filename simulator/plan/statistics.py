@@ -14,6 +14,7 @@ from simulator.plan.distinct_keys import is_unique_on
 from simulator.plan.expressions import Attribute
 from simulator.plan.join_keys import join_keys
 from simulator.plan.logical import LogicalPlan
+from simulator.plan.tree import identity
 
 UNKNOWN_SIZE = 2**63 - 1  # So that it is never broadcast.
 
@@ -49,9 +50,9 @@ class Estimator:
         self._known: dict[int, tuple[LogicalPlan, Statistics]] = {}
 
     def __call__(self, plan: LogicalPlan) -> Statistics:
-        if id(plan) not in self._known:
-            self._known[id(plan)] = plan, self._operator(plan) if plan.children else self._leaf(plan)
-        return self._known[id(plan)][1]
+        if identity(plan) not in self._known:
+            self._known[identity(plan)] = plan, self._operator(plan) if plan.children else self._leaf(plan)
+        return self._known[identity(plan)][1]
 
     def _leaf(self, plan: LogicalPlan) -> Statistics:
         match plan:

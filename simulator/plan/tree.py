@@ -5,12 +5,15 @@ Plans share subtrees (a loop can double one each round), so every walk visits a 
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 from weakref import WeakValueDictionary
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
+
+# The same as id(), which would call the dry-run guard's audit hook at every node of every walk.
+identity: Callable[[object], int] = object.__hash__
 
 
 def find_in[T](value: object, kind: type[T]) -> list[T]:
@@ -67,6 +70,12 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
     def children(self) -> tuple[Node, ...]:
         return tuple(find_in(astuple(self), self.family))
 
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        """The classes of all its nodes, so that a search can pass over a subtree where it cannot match."""
+        own = frozenset([type(self)])
+        return own.union(*[child.kinds for child in self.children]) if self.children else own
+
     def copy(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
@@ -89,9 +98,9 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
         done: dict[int, Node] = {}
 
         def visit(node: Node) -> Node:
-            if id(node) not in done:
-                done[id(node)] = rule(node.map_children(visit))
-            return done[id(node)]
+            if identity(node) not in done:
+                done[identity(node)] = rule(node.map_children(visit))
+            return done[identity(node)]
 
         return visit(self)
 
@@ -100,9 +109,9 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
         done: dict[int, tuple[Node, Node]] = {}  # Holding the old node keeps its id from being reused.
 
         def visit(node: Node) -> Node:
-            if id(node) not in done:
-                done[id(node)] = node, rule(node).map_children(visit)
-            return done[id(node)][1]
+            if identity(node) not in done:
+                done[identity(node)] = node, rule(node).map_children(visit)
+            return done[identity(node)][1]
 
         return visit(self)
 
@@ -111,16 +120,21 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
         seen, stack = set(), [self]
         while stack:
             node = stack.pop()
-            if id(node) not in seen:
-                seen.add(id(node))
+            if identity(node) not in seen:
+                seen.add(identity(node))
                 yield node
                 stack.extend(reversed(node.children))
 
     def collect[T](self, kind: type[T]) -> list[T]:
-        return [node for node in self.walk() if isinstance(node, kind)]
+        return [node for node in self.walk() if isinstance(node, kind)] if self.contains(kind) else []
 
     def contains(self, *kinds: type) -> bool:
-        return any(isinstance(node, kinds) for node in self.walk())
+        return _any_is(self.kinds, kinds)
+
+
+@cache
+def _any_is(present: frozenset[type], wanted: tuple[type, ...]) -> bool:
+    return any(issubclass(kind, wanted) for kind in present)
 
 
 def bracketed(items: Iterable[object], separator: str = ", ", limit: int = 25) -> str:

@@ -40,7 +40,7 @@ class Optimizer:
     def optimize(self, plan: LogicalPlan) -> LogicalPlan:
         plan = self._finish_analysis(plan)
         # Most queries have neither, and looking for them at every node of every batch would cost.
-        found = {type(part) for node in plan.walk() for e in node.expressions for part in e.walk()}
+        found = {kind for node in plan.walk() for expression in node.computed for kind in expression.kinds}
         batches = self._batches(plan, Subquery in found)
         return run_batches(
             batches + self._last_batches(PythonUDF in found or Subquery in found), plan, self.observer

@@ -60,11 +60,13 @@ def inlined(
     columns: Iterable[NamedExpression], values: Mapping[int, Expression]
 ) -> tuple[NamedExpression, ...]:
     """Substitutes inside a list of columns, which keep their names and ids."""
-    changed = ((column, column.substitute(values)) for column in columns)
-    return tuple(
-        new if isinstance(old, Alias) or new is old else named_like(old, new)  # type: ignore[misc]
-        for old, new in changed
-    )
+    result = list(columns)
+    for position, column in enumerate(result):
+        if not values.keys().isdisjoint(column.references):
+            result[position] = named_like(
+                column, (column.child if isinstance(column, Alias) else column).substitute(values)
+            )
+    return tuple(result)
 
 
 def renumbered(column: NamedExpression) -> Alias:

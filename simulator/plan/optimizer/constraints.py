@@ -36,7 +36,8 @@ def _facts(conditions: Iterable[Expression]) -> Facts:
     return {
         c.canonical: c
         for c in conditions
-        if c.deterministic and all(s.kind == "scalar" for s in c.collect(Subquery))
+        if c.deterministic
+        and not (Subquery in c.kinds and any(s.kind != "scalar" for s in c.collect(Subquery)))
     }
 
 
@@ -45,7 +46,7 @@ def constraints(plan: LogicalPlan) -> Facts:
     if "facts" not in plan.__dict__:
         stated = _stated(plan)
         if isinstance(plan, Filter | Join):
-            stated = _with_not_null(_with_equalities(stated))
+            stated = _with_not_null(_with_equalities(stated), constraints(plan.children[0]))
         plan.__dict__["facts"] = _about(stated, plan)
     facts: Facts = plan.__dict__["facts"]
     return facts
@@ -94,11 +95,12 @@ def _stated(plan: LogicalPlan) -> Facts:
 
 def _through_aliases(facts: Facts, columns: Sequence[NamedExpression]) -> Facts:
     """From a > 1 and `a AS b`, b > 1."""
+    before = facts
     for column in columns:
         if facts and isinstance(column, Alias) and column.references and column.deterministic:
             about = [fact for fact in facts.values() if column.references <= fact.references]
             facts = facts | _facts(replaced(fact, {column.canonical: column.attribute}) for fact in about)
-    return _with_not_null(facts)
+    return _with_not_null(facts, before)
 
 
 def _with_equalities(facts: Facts) -> Facts:
@@ -115,8 +117,8 @@ def _with_equalities(facts: Facts) -> Facts:
     return facts | {key: fact for key, fact in _facts(inferred).items() if key not in facts}
 
 
-def _with_not_null(facts: Facts) -> Facts:
-    """a > 1 is not true of a null a."""
+def _with_not_null(facts: Facts, done: Facts) -> Facts:
+    """a > 1 is not true of a null a. The facts in `done` have been through this before."""
 
     def columns(expression: Expression) -> list[Expression]:
         if _is_column(expression):
@@ -127,7 +129,8 @@ def _with_not_null(facts: Facts) -> Facts:
             else []
         )
 
-    tested = (f.args[0] if isinstance(f, Call) and f.name == "isnotnull" else f for f in facts.values())
+    new = (fact for key, fact in facts.items() if key not in done)
+    tested = (f.args[0] if isinstance(f, Call) and f.name == "isnotnull" else f for f in new)
     return facts | _facts(predicate("isnotnull", column) for test in tested for column in columns(test))
 
 
@@ -148,7 +151,7 @@ def infer_filters_from_constraints(plan: Filter | Join) -> LogicalPlan:
 
     conditions = split(plan.condition) if plan.condition else []
     known = _with_not_null(
-        _with_equalities(constraints(plan.left) | constraints(plan.right) | _facts(conditions))
+        _with_equalities(constraints(plan.left) | constraints(plan.right) | _facts(conditions)), {}
     )
 
     def narrow(side: LogicalPlan, *also: str) -> LogicalPlan:

@@ -70,7 +70,7 @@ def replace_expressions(plan: LogicalPlan, value_now: Callable[[Call], Expressio
     can_share = isinstance(plan, op.Project | op.Filter) or (
         isinstance(plan, op.Aggregate) and not any(key.children for key in plan.grouping)
     )
-    result = plan.map_expressions(lambda expression: replace(expression, can_share))
+    result = plan.map_computed(lambda expression: replace(expression, can_share))
     if not shared:
         return result
     result = result.map_children(lambda child: op.Project((*child.output, *shared), child))

@@ -52,13 +52,9 @@ def simplify_casts(cast: Cast) -> Expression:
 def reorder_associative_operator(call: Call) -> Expression:
     """(a + 1) + 2 -> a + 3. Only for whole numbers, where the order cannot change the result."""
 
-    def operands(expression: Expression) -> list[Expression]:
-        same = isinstance(expression, Call) and expression.name == call.name
-        return [part for child in expression.children for part in operands(child)] if same else [expression]
-
-    if not (call.deterministic and isinstance(call.data_type, IntegralType)):
+    if not (call.deterministic and isinstance(call.data_type, IntegralType) and call.contains(Literal)):
         return call
-    constants, others = partition(operands(call), lambda operand: operand.foldable)
+    constants, others = partition(split(call, call.name), lambda operand: operand.foldable)
     if len(constants) < 2 or not others:
         return call
 
@@ -169,7 +165,7 @@ def simplify_expressions(plan: LogicalPlan) -> LogicalPlan:
         plan = plan.with_fields(Expression, plan.expressions, [
             booleans.null_as_false(e) if e is plan.condition else e for e in plan.expressions
         ])  # fmt: skip
-    return plan if isinstance(plan, Relation) else plan.map_expressions(simplify)
+    return plan if isinstance(plan, Relation) else plan.map_computed(simplify)
 
 
 @rule(Filter)

@@ -28,6 +28,7 @@ from simulator.plan.logical import (
 )
 from simulator.plan.optimizer.build import inlined, narrowed, renumbered, replaced
 from simulator.plan.optimizer.rule import rule
+from simulator.plan.tree import identity
 
 _SHAPES_ONLY = (op.Repartition, op.RepartitionByExpression, op.RebalancePartitions, op.Sample, op.Sort,
                 op.LocalLimit, op.GlobalLimit, Join, Window)  # fmt: skip
@@ -142,7 +143,8 @@ def _can_inline(upper: Sequence[NamedExpression], values: dict[int, Expression])
                 count(child)
 
     for column in upper:
-        count(column)
+        if not values.keys().isdisjoint(column.references):
+            count(column)
     return all(values[key].deterministic and (n == 1 or is_cheap(values[key])) for key, n in uses.items())
 
 
@@ -169,7 +171,7 @@ def collapse_project(plan: Project) -> LogicalPlan:
 @rule(Project)
 def push_projection_down(plan: Project) -> LogicalPlan:
     """Spark: PushProjectionThroughUnion and PushProjectionThroughLimitAndOffset."""
-    if not all(column.deterministic for column in plan.columns):
+    if not all(column.deterministic for column in plan.computed):
         return plan
     match plan.child:
         case Union((first, *others)) as union if not plan.subqueries:
@@ -204,7 +206,7 @@ def remove_noop_operators(plan: Project | Window) -> LogicalPlan:
 _UNDER_UNION = -1  # Among the ids that are taken: no column may be listed twice, as the other inputs differ.
 
 
-def _is_redundant(column: NamedExpression) -> bool:
+def _is_redundant(column: Expression) -> bool:
     return (
         isinstance(column, Alias) and isinstance(column.child, Attribute) and column.child.name == column.name
     )
@@ -213,16 +215,14 @@ def _is_redundant(column: NamedExpression) -> bool:
 @rule(Project, Aggregate, order="whole")
 def remove_redundant_aliases(root: LogicalPlan, keep: frozenset[int] = frozenset()) -> LogicalPlan:
     """`a AS a` -> a. The operators above must then read the old id, so this rule walks by itself."""
-    if not any(
-        _is_redundant(c) for n in root.walk() if isinstance(n, Project | Aggregate) for c in n.columns
-    ):
+    if not any(_is_redundant(column) for node in root.walk() for column in node.computed):
         return root
     done: dict[tuple[int, frozenset[int]], LogicalPlan] = {}
 
     def visit(plan: LogicalPlan, taken: frozenset[int]) -> LogicalPlan:
-        if (id(plan), taken) not in done:
-            done[id(plan), taken] = rewrite(plan, taken)
-        return done[id(plan), taken]
+        if (identity(plan), taken) not in done:
+            done[identity(plan), taken] = rewrite(plan, taken)
+        return done[identity(plan), taken]
 
     def rewrite(plan: LogicalPlan, taken: frozenset[int]) -> LogicalPlan:
         if isinstance(plan, Join):  # The alias may be all that tells the two sides of a self join apart.

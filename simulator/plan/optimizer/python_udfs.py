@@ -25,7 +25,7 @@ def _ready_udfs(expression: Expression, child: LogicalPlan) -> list[PythonUDF]:
 
 
 def _has_udf(plan: LogicalPlan) -> bool:
-    return any(expression.contains(PythonUDF) for expression in plan.expressions)
+    return bool(plan.find_expressions(PythonUDF))
 
 
 @rule(Join, order="up")

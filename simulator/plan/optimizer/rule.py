@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from simulator.plan.logical import LogicalPlan
+from simulator.plan.tree import identity
 
 type Rewrite = Callable[..., LogicalPlan]
 type Observer = Callable[[str, LogicalPlan, LogicalPlan], None]
@@ -33,10 +34,10 @@ class Rule(Struct, frozen=True, eq=False):
             return rewrite(node) if kinds is None or type(node) in kinds else node
 
         def visit(node: LogicalPlan) -> LogicalPlan:
-            if id(node) in settled or (kinds is not None and kinds.isdisjoint(node.kinds)):
+            if identity(node) in settled or (kinds is not None and kinds.isdisjoint(node.kinds)):
                 return node
-            if id(node) in done:
-                return done[id(node)][1]
+            if identity(node) in done:
+                return done[identity(node)][1]
             if self.order == "whole":
                 result = rewrite(node)
             elif self.order == "up":
@@ -44,8 +45,8 @@ class Rule(Struct, frozen=True, eq=False):
             else:
                 result = attempt(node).map_children(visit)
             if result is node:
-                settled[id(node)] = node
-            done[id(node)] = node, result
+                settled[identity(node)] = node
+            done[identity(node)] = node, result
             return result
 
         return visit(plan)

@@ -158,7 +158,7 @@ class SparkPlan(QueryPlan["SparkPlan"], frozen=True):
 
     @cached_property
     def subqueries(self) -> list[ScalarSubquery]:
-        return [found for expression in self.expressions for found in expression.collect(ScalarSubquery)]
+        return self.find_expressions(ScalarSubquery)
 
     @property
     def inner_children(self) -> Sequence[QueryPlan[Any]]:

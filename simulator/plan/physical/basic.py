@@ -294,7 +294,9 @@ class UnionExec(SparkPlan, frozen=True):
         alike = all(other.canonical is first.canonical for other in others)
         return (
             first
-            if alike and isinstance(first, HashPartitioning | SinglePartition)
+            if alike
+            and first.references <= self.output_ids
+            and isinstance(first, HashPartitioning | SinglePartition)
             else UnknownPartitioning(0)
         )
 
