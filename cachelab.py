@@ -18,6 +18,8 @@ COMMANDS = {
     "compare": "simulate:compare",
     "tui": "view:tui",
     "export": "view:export",
+    "advise": "advise:advise",
+    "learn": "learn:learn",
     "verify": "real:verify",
     "replay": "real:replay",
 }
@@ -44,10 +46,9 @@ def start(
     if context.invoked_subcommand:
         return
     if sys.stdin.isatty() and sys.stdout.isatty():
-        from simulator.script.child import Request
-        from tui import Cachelab
+        from commands.learn import learn
 
-        Cachelab(Request([], ["classic", "serverless"])).run()
+        learn()
     else:
         print(context.get_help())
 

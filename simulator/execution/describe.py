@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from simulator.execution.activity import Activity, inputs_of, is_leaf
-from simulator.execution.pieces import Pieces
+from simulator.execution.pieces import Pieces, store_of
 from simulator.plan.explain import tree_text
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.basic import FilterExec, ProjectExec
-from simulator.plan.physical.files import FileSourceScanExec
 from simulator.plan.physical.scans import InMemoryTableScanExec
 from simulator.trace.events import BlockMissed, Event, LineageCut, StoreCreated
 from simulator.trace.model import Job, PlanNode, Query, StoreScan
@@ -28,9 +27,6 @@ def describe_query(
     activity = Activity([each.executed_plan for each in executions], [j for j in jobs if j.query == query.id])
 
     def node(operator: SparkPlan, ran: bool = True) -> PlanNode:
-        store = operator.store
-        if isinstance(operator, FileSourceScanExec):
-            store = session.app.stored_tables.id_of(operator.relation)
         stage = activity.stages.get(operator.id) if ran else None
         return PlanNode(
             operator.name,
@@ -39,7 +35,7 @@ def describe_query(
             operator.id,
             activity.rows.get(operator.id) if ran else None,
             stage.id if stage else None,
-            store,
+            store_of(operator, session.app),
         )
 
     query.plan = node(plan)

@@ -21,6 +21,7 @@ from simulator.plan.relations import InMemoryRelation, LogicalRDD, SnapshotRelat
 from simulator.trace.model import Call, FrameUse, How, Piece
 
 if TYPE_CHECKING:
+    from simulator.execution.application import Application
     from simulator.execution.query_execution import QueryExecution
 
 # A logical operator, what to call it, and a part of the physical operator's name that shows that it ran.
@@ -60,7 +61,7 @@ class Pieces:
         self, executions: Sequence[QueryExecution], activity: Activity, filled: Collection[int]
     ) -> None:
         """`filled` has the stores for which tasks computed a block."""
-        self.activity, self.filled, self.number = activity, filled, executions[0].session.app.lineage.number
+        self.activity, self.filled, self.app = activity, filled, executions[0].session.app
         self.uses: dict[tuple[int, str], FrameUse] = {}
         self.pieces: dict[int, Piece] = {}
         self._done: dict[tuple[int, int], Outcome] = {}
@@ -93,7 +94,7 @@ class Pieces:
             is_cached = isinstance(used, InMemoryRelation)
             if outcome.how == "computed" and (frames or is_cached or isinstance(plan, op.View)):
                 outcome = self._add_piece(plan, outcome, fills)
-                if isinstance(used, InMemoryRelation):
+                if isinstance(used, InMemoryRelation) and used.cache.id in self.filled:
                     piece = self.pieces[outcome.inputs[0]]
                     piece.fills, piece.cached = used.cache.id, True
                     # What is built on it starts from the cache, even while that is being filled.
@@ -107,6 +108,9 @@ class Pieces:
         match used:
             case InMemoryRelation(cache=cache) if cache.id in self.filled:
                 return self._visit(cache.execution.analyzed, cache.execution.with_cached_data, cache.id)
+            case InMemoryRelation(cache=cache) if cache.id not in cache.session.cluster.stores:
+                # The plan has outlived its cache, and runs what was under it.
+                return self._visit(cache.execution.analyzed, cache.execution.with_cached_data, fills)
             case InMemoryRelation(cache=cache):
                 outcome = self._read(("store", cache.id), "cache")
                 for frame in notes(cache.execution.analyzed).datasets if outcome.store is not None else ():
@@ -181,13 +185,14 @@ class Pieces:
         if work not in self.pieces:
             scans = outcome.reads.values()
             files = frozenset(s.selected_files for s in scans if isinstance(s, FileSourceScanExec))
-            source_rows = sum(activity.source_rows.get(scan.id, 0) for scan in scans)
+            sources = {scan.id for scan in scans if store_of(scan, self.app) is None}
+            source_rows = sum(activity.source_rows.get(key, 0) for key in sources)
             self.pieces[work] = Piece(
                 work,
                 inputs=outcome.inputs,
-                rows=source_rows + sum(activity.rows[scan.id] for scan in scans if scan.store is not None),
+                rows=source_rows + sum(activity.rows[key] for key in outcome.reads.keys() - sources),
                 source_rows=source_rows,
-                data=self.number(files) if files else 0,
+                data=self.app.lineage.number(files) if files else 0,
                 operations=list(outcome.operations),
                 calls=outcome.calls,
                 fills=fills,
@@ -203,7 +208,14 @@ class Pieces:
             plan = plan.child
         # Each analysis may pick a new seed, so a random DataFrame is only known by its id.
         frames = () if plan.deterministic else notes(plan).datasets
-        return self.number(("frame", min(frames)) if frames else plan.canonical)
+        return self.app.lineage.number(("frame", min(frames)) if frames else plan.canonical)
+
+
+def store_of(operator: SparkPlan, app: Application) -> int | None:
+    """A table may be a store too, such as a materialized view."""
+    if isinstance(operator, FileSourceScanExec):
+        return app.stored_tables.id_of(operator.relation)
+    return operator.store
 
 
 def _scan_keys(scan: SparkPlan) -> list[tuple[str, int]]:

@@ -13,3 +13,10 @@ def annotate(run: Run) -> Run:
         step.reasons = reasons_of(step, ledger, told)
     run.findings = findings_of(ledger)
     return run
+
+
+def ledger_of(run: Run) -> Ledger:
+    ledger = Ledger(run)
+    for step in run.steps:
+        ledger.advance(step)
+    return ledger

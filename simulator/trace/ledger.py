@@ -74,6 +74,7 @@ class Ledger:
         self.stores_of_work: dict[int, dict[Store, None]] = defaultdict(dict)
         self.computations: dict[int, list[Computation]] = defaultdict(list)  # By `Piece.work`.
         self.counts: Counter[int] = Counter()  # By `Piece.work`.
+        self._frame_counts: Counter[int] = Counter()
         self.job_lines: dict[int, int] = {}
         self.uses: dict[Store, Use] = {}  # Of the latest step.
         self.executor_lost: events.ExecutorLost | None = None  # The latest.
@@ -120,13 +121,16 @@ class Ledger:
 
     def _note_query(self, query: Query) -> None:
         for scan in query.scans:
-            if store := self.stores.get(scan.store):
+            store = self.stores.get(scan.store)
+            if store and (not store.dropped or store.dropped_at == self.index):
                 use = self._use(store)
                 use.scans.append(scan)
                 use.read |= store.kind == "checkpoint" and store.cut is not None and not self._cut_now(store)
         for piece in query.pieces:
             self.computations[piece.work].append(Computation(piece, self.step, query))
             self.counts[piece.work] += piece.times
+            for frame in piece.frames:
+                self._frame_counts[frame] += piece.times
             if piece.cached and piece.fills in self.stores:
                 self.stores_of_work[piece.work][self.stores[piece.fills]] = None
         self.reused_shuffles.update(use.frame for use in query.frames if use.how == "shuffle files")
@@ -192,6 +196,10 @@ class Ledger:
                 _lose(store, partition, event.executor, Loss("lost", event.line, event.executor))
             case events.BlockRemoved():
                 _lose(store, partition, event.executor, Loss("unpersisted", event.line))
+
+    def times(self, piece: Piece) -> int:
+        """How often this very DataFrame has been computed, not counting others with the same plan."""
+        return max(map(self._frame_counts.__getitem__, piece.frames), default=self.counts[piece.work])
 
     # Names
 

@@ -157,7 +157,7 @@ def cache_partly_filled(ledger: Ledger) -> Found:
         first, name = store.uses[0], ledger.store_name(store)
         part = share(len(first.misses), store.partitions, "partition")
         never_full = len(store.filled_on) < store.partitions
-        # Looking at a few rows does no harm if the next action fills the rest. Meaning it to fill the cache does.
+        # A look at a few rows does no harm if the next action fills the rest, unless it was meant to.
         meant_to_fill = first.step.action in _PEEKS and first.step.frame == store.frame
         if 0 < len(first.misses) < store.partitions and (never_full or meant_to_fill):
             action = f"`{first.step.action}()`" if first.step.action else "the action"

@@ -110,9 +110,12 @@ def _never_cached(pieces: list[Piece], query: Query, step: Step, ledger: Ledger)
         return
     work = [f"its {word}" for word in costly(piece)]
     work += [f"a read of {counted(piece.source_rows, 'source row')}"] * bool(piece.source_rows)
-    text = f"{name} is not cached, so it was computed again, with {listed(work)}."
     before = earlier[-1].piece
-    text += " The last time was" if before.frames[:1] == piece.frames[:1] else " The same plan last ran"
+    if before.frames[:1] == piece.frames[:1] or piece.view:
+        because = "" if step.action in ("cache", "persist") else " is not cached, so it"
+        text = f"{name}{because} was computed again, with {listed(work)}. The last time was"
+    else:
+        text = f"{name} was computed, with {listed(work)}. The same plan already ran"
     text += on(line) + ", on other files" * (0 != before.data != piece.data != 0) + "."
     if piece.view:
         text += " A view is only a name for a plan: it stores no rows."
@@ -162,8 +165,7 @@ def lineage(step: Step, ledger: Ledger) -> Iterator[Reason]:
         for scan in query.scans
         if (store := ledger.stores.get(scan.store)) and store.kind in (*CHECKPOINTS, "snapshot")
     ]
-    named = [piece for piece in query.pieces if ledger.is_named(piece)]
-    repeated = [piece for piece in named if ledger.counts[piece.work] > 1]
+    repeated = [piece for piece in query.pieces if ledger.is_named(piece) and ledger.times(piece) > 1]
     if not (cuts or (repeated and query.plan_depth > 2) or query.plan_size >= DEEP):
         return
     text = f"the lineage is {counted(query.plan_depth, 'operator')} deep"
@@ -173,9 +175,7 @@ def lineage(step: Step, ledger: Ledger) -> Iterator[Reason]:
         text += f", cut{on(*(store.line for store in cuts))} by a {cuts[0].kind}"
     elif query.scans and query.plan_size >= DEEP:
         text += ": a cache does not shorten it"
-    counts = [
-        f"{ledger.piece_name(piece)} {times(ledger.counts[piece.work])}" for piece in repeated[-MOST_NAMED:]
-    ]
+    counts = [f"{ledger.piece_name(piece)} {times(ledger.times(piece))}" for piece in repeated[-MOST_NAMED:]]
     text += f". Computed so far: {', '.join(counts)}." if counts else "."
     yield Reason("lineage", text, [store.line for store in cuts], "depth")
 
