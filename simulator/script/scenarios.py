@@ -9,9 +9,7 @@ class Scenario:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = path.stem.partition("-")[2]
-        self.chapter = (
-            path.parent.name.partition("-")[2].replace("-", " ").capitalize().replace("spark", "Spark")
-        )
+        self.chapter = path.parent.name.partition("-")[2].replace("-", " ")
 
     @property
     def title(self) -> str:

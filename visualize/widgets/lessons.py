@@ -15,6 +15,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, Label, OptionList
 from textual.widgets.option_list import Option
 
+from simulator.trace.wording import sentence
 from visualize.drawing import Drawing
 from visualize.listing import Listing
 from visualize.text import line, split_lines
@@ -56,7 +57,7 @@ class Lessons(ModalScreen[str | None]):
         yield Label("[b]cachelab[/]  See why Spark ran your DataFrame again")
         options: list[Option] = []
         for chapter, lessons in groupby(self.lessons.values(), lambda lesson: lesson.chapter):
-            heading = Content.styled("\n" * bool(options) + chapter, "bold $secondary")
+            heading = Content.styled("\n" * bool(options) + sentence(chapter), "bold $secondary")
             options.append(Option(heading, disabled=True))
             for lesson in lessons:
                 label = Content.assemble((f" {lesson.name}\n", "bold"), f"   {lesson.title}")
