@@ -27,6 +27,7 @@ class Request(msgspec.Struct, frozen=True):
     targets: list[str]
     modes: list[str]
     overrides: dict[str, Any] = {}
+    source: str | None = None
 
 
 class Simulation:
@@ -101,7 +102,8 @@ def _serve(request: Request) -> None:
 
     try:
         modes: Any = request.modes
-        answer(b"trace", codec.encode(trace_of(request.targets, modes, request.overrides, on_step)))
+        trace = trace_of(request.targets, modes, request.overrides, on_step, source=request.source)
+        answer(b"trace", codec.encode(trace))
     except UsageError as error:
         answer(b"refused", msgspec.json.encode(str(error)))
     except Exception as error:

@@ -33,3 +33,64 @@ cached.unpersist()
 cut = load_rides().localCheckpoint()
 print(cut.count())
 print(sorted(cut.groupBy("bike").agg(minutes).collect()))
+
+# /// lesson
+# puzzle = """
+# A bike-hire scheme counts its rides, then adds up the minutes for each kind of bike. Both actions need
+# the same rows, which have been shuffled by dock.
+#
+# The script does it three times: with nothing stored, with `cache()`, and with a checkpoint. How much
+# of the work does each way save?
+# """
+# explanation = """
+# With nothing stored, the two actions read {plain_count.source_rows} and then {plain_group.source_rows}
+# more. With `cache()`, the first action stores each partition as a *block* on the executor that
+# computed it, and the second reads the blocks.
+#
+# A cache saves the work that comes *before* it, and only from the second action on. The shuffle by
+# `bike` comes after it, so that still runs.
+#
+# The cache keeps its *lineage*, the plan that made it, in case a block is lost. That is why the job
+# still lists {cached_group.skipped} as skipped. After the checkpoint it lists {cut_group.skipped:n}:
+# the lineage is gone. The next chapter is about that.
+# """
+#
+# [lines]
+# plain_count = "plain.count()"
+# plain_group = "plain.groupBy"
+# cached_count = "cached.count()"
+# cached_group = "cached.groupBy"
+# cut_group = "cut.groupBy"
+#
+# [[predict]]
+# ask = "{cached_count} is the first action after `cache()`. Where do its rows come from?"
+# answer = "cached_count.reads"
+# because = "`cache()` only marks the DataFrame. The first action does all the work, and fills the cache."
+# tab = "Storage"
+# look = "The cache went from empty to {cached_count.stored}. Press ← to see it empty."
+#
+# [[predict]]
+# ask = """
+# With no cache, the grouping on {plain_group} ran {plain_group.stages}. How many run on
+# {cached_group}?
+# """
+# answer = "cached_group.stages"
+# guesses = [0, 1, 3]
+# because = """
+# The stage that reads the source is skipped. One stage still reads the cache, and one more follows the
+# shuffle by `bike`.
+# """
+# tab = "SQL"
+# look = "The plan now starts at `InMemoryTableScan`, which reads the cache."
+#
+# [[what_if]]
+# edit = { 'cached.groupBy("bike")' = 'cached.groupBy("dock")' }
+# ask = "{cached_group} now groups by `dock`, the key that the rides were shuffled by. How many stages run?"
+# answer = "cached_group.stages"
+# guesses = [0, 2, 3]
+# because = """
+# The cache remembers how its rows are partitioned. Each dock is in one block, so nothing need move.
+# """
+# tab = "SQL"
+# look = "There is no `Exchange` after the cache."
+# ///

@@ -1,0 +1,77 @@
+"""The list of lessons, with a tick on those that are done."""
+
+from itertools import groupby
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Footer, Label, OptionList
+from textual.widgets.option_list import Option
+
+from course.lesson import Lesson
+from course.progress import Progress
+from visualize.text import plain
+
+NAMED_FROM = 110  # Columns.
+
+
+class Contents(ModalScreen[Lesson | None]):
+    DEFAULT_CSS = """
+    Contents {
+        background: $background;
+        #heading { width: 100%; padding: 0 1; background: $panel; }
+        #welcome { width: 100%; padding: 0 1; color: $foreground 80%; }
+        OptionList, OptionList:focus {
+            height: 1fr; max-height: 100%; border: round $primary; background: $background;
+            background-tint: transparent; scrollbar-size: 1 1; text-wrap: nowrap; text-overflow: ellipsis;
+        }
+    }
+    """
+    BINDINGS: ClassVar = [
+        Binding("enter", "open", "start", priority=True),
+        Binding("t", "app.switch_theme", "light or dark"),
+        Binding("q", "app.quit", "quit"),
+    ]
+
+    def __init__(self, lessons: list[Lesson], progress: Progress, highlighted: Lesson) -> None:
+        super().__init__()
+        self.lessons, self.progress, self.highlighted = lessons, progress, highlighted
+
+    def compose(self) -> ComposeResult:
+        yield Label("[b]cachelab[/]  See why Spark ran your DataFrame again", id="heading")
+        yield Label(
+            "Each lesson takes about five minutes: read a short script, predict what Spark will do with it,"
+            " then watch. Wrong guesses are welcome.",
+            id="welcome",
+        )
+        options: list[Option] = []
+        for chapter, members in groupby(enumerate(self.lessons, 1), lambda pair: pair[1].chapter):
+            heading = Content.styled("\n" * bool(options) + plain(chapter), "bold $secondary")
+            options.append(Option(heading, disabled=True))
+            options += (Option(self._label(number, lesson), lesson.name) for number, lesson in members)
+        choices = OptionList(*options)
+        choices.border_title = f"Lessons · {self.progress.summary(self.lessons)}"
+        choices.border_subtitle = "↑↓ choose"
+        choices.highlighted = choices.get_option_index(self.highlighted.name)
+        yield choices
+        yield Footer(compact=True)
+
+    def _label(self, number: int, lesson: Lesson) -> Content:
+        score = self.progress.scores.get(lesson.name)
+        widest = max(len(each.name) for each in self.lessons)
+        return Content.assemble(
+            (f"✓ {score.right}/{score.asked}" if score else " " * 5, "$success"),
+            f"{number:>3} ",
+            (f"{plain(lesson.name):{widest}}  " * (self.app.size.width >= NAMED_FROM), "bold"),
+            plain(lesson.title),
+        )
+
+    def action_open(self) -> None:
+        self.query_one(OptionList).action_select()
+
+    @on(OptionList.OptionSelected)
+    def _chosen(self, message: OptionList.OptionSelected) -> None:
+        self.dismiss(next(lesson for lesson in self.lessons if lesson.name == message.option_id))

@@ -1,0 +1,68 @@
+"""The two halves of a lesson's page: its code, and its words."""
+
+from itertools import cycle
+
+from rich.text import Text
+
+from course.rehearsal import LETTERS, MARKUP, Prose, Puzzle
+from course.sitting import Sitting, lines_to_read
+from visualize.drawing import Drawing
+from visualize.listing import Listing
+from visualize.styles import BAD, FAINT, GOOD, STAGE, STRONG, WARNING
+from visualize.text import line, split_lines, wrap
+
+MARKED = "marked"
+
+
+def styled(paragraph: str, style: str = "") -> Text:
+    parts = zip(MARKUP.split(paragraph), cycle(["", "cyan", "bold italic"]))
+    return line(*((words, kind) for words, kind in parts if words), style=style)
+
+
+def add_prose(drawing: Drawing, prose: Prose, style: str = "") -> None:
+    listing = False
+    for paragraph in prose:
+        item = paragraph.startswith("- ")
+        if not (item and listing):
+            drawing.gap()
+        listing = item
+        drawing.lines += wrap(
+            styled(paragraph.removeprefix("- "), style), drawing.width, " • " if item else " "
+        )
+
+
+def draw_code(code: str, puzzle: Puzzle | None, width: int) -> Drawing:
+    drawing, listing = Drawing(width), Listing(split_lines(code))
+    for number, _ in lines_to_read(code):
+        asked, edited = (number == puzzle.line, number in puzzle.edited) if puzzle else (False, False)
+        lead = line(
+            ("▶" if asked else " ", STAGE),
+            (f"{number:>{len(str(listing.length))}}", STRONG if asked else FAINT),
+            ("±" if edited else " ", f"{STRONG} {WARNING}"),
+        )
+        first, *rest = wrap(listing.line(number), width, lead)
+        drawing.lines.append(first)
+        if asked or edited:
+            drawing.selectable(MARKED if asked else f"edit {number}", list)
+        drawing.lines += rest
+    return drawing
+
+
+def draw_question(sitting: Sitting, puzzle: Puzzle, width: int) -> Drawing:
+    drawing, page = Drawing(width), sitting.page
+    chosen = sitting.answers.get(page.number)
+    add_prose(drawing, page.prose, STRONG if chosen is None else FAINT)
+    drawing.gap()
+    if chosen is None:
+        for letter, choice in zip(LETTERS, puzzle.choices, strict=False):
+            drawing.add("  ", (letter, f"{STRONG} {STAGE}"), "  ", choice)
+            drawing.selectable(letter, list)
+        return drawing
+    verdict, *rest = sitting.feedback(page.number)
+    if chosen == puzzle.right:
+        add_prose(drawing, [f"✓ {verdict}"], f"{STRONG} {GOOD}")
+    else:
+        drawing.add(f" ✗ You chose: {puzzle.choices[chosen]}.", style=BAD)
+        drawing.lines += wrap(line(verdict, style=STRONG), width, "   ")
+    add_prose(drawing, rest)
+    return drawing
