@@ -20,6 +20,7 @@ COMMANDS = {
     "export": "view:export",
     "advise": "advise:advise",
     "learn": "learn:learn",
+    "workshop": "workshop:workshop",
     "verify": "real:verify",
     "replay": "real:replay",
 }

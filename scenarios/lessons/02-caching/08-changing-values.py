@@ -10,12 +10,12 @@ new_code = F.udf(lambda: uuid.uuid4().hex).asNondeterministic()
 seats = guests.withColumn("draw", F.rand())
 seats_posted = set(seats.collect())  # differs on serverless
 seats_later = set(seats.collect())  # differs on serverless
-print("same seat:", len(seats_posted & seats_later))
+print("same seat:", len(seats_posted & seats_later))  # differs on serverless
 
 tickets = guests.withColumn("code", new_code())
 emailed = set(tickets.collect())  # differs on serverless
 at_the_door = set(tickets.collect())  # differs on serverless
-print("let in:", len(emailed & at_the_door))
+print("let in:", len(emailed & at_the_door))  # differs on serverless
 
 # /// lesson
 # puzzle = """

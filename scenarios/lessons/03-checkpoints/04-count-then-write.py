@@ -25,7 +25,7 @@ publish(invoices().cache())
 publish(invoices().localCheckpoint())
 publish(invoices().checkpoint())  # fails on serverless: NOT_SUPPORTED_WITH_SERVERLESS
 
-print(len(list(Path(saved).rglob("part-*"))))
+print(len(list(Path(saved).rglob("part-*"))))  # differs on serverless
 
 # /// lesson
 # puzzle = """

@@ -10,8 +10,8 @@ sql("CREATE STREAMING TABLE diary AS SELECT * FROM STREAM swims")  # fails on cl
 spark.range(100, 120).write.insertInto("swims")
 print(spark.table("board").count())  # fails on classic: TABLE_OR_VIEW_NOT_FOUND
 
-sql("REFRESH MATERIALIZED VIEW board")  # fails on classic: INVALID_SQL_SYNTAX
-sql("REFRESH STREAMING TABLE diary")  # fails on classic: INVALID_SQL_SYNTAX
+sql("REFRESH MATERIALIZED VIEW board")  # fails on classic: INVALID_SQL_SYNTAX  # differs on serverless
+sql("REFRESH STREAMING TABLE diary")  # fails on classic: INVALID_SQL_SYNTAX  # differs on serverless
 
 reader = spark
 print(reader.table("diary").count())  # fails on classic: TABLE_OR_VIEW_NOT_FOUND
