@@ -1,0 +1,25 @@
+"""Build on the snapshot.
+
+A running club's job read its table once on a classic cluster. On serverless
+the same code gives the same reports, but it reads the table three times.
+"""
+
+# /// cachelab
+# table = { laps = "data/laps.csv" }
+# ///
+from pyspark.sql import functions as F
+
+
+def good_laps():
+    """The timing mat records a lap of no seconds when somebody stands on it."""
+    return spark.table("laps").filter("seconds > 0")
+
+
+# TODO: Read the table once on serverless too.
+good_laps().cache()
+
+records = good_laps().groupBy("runner").agg(F.min("seconds").alias("best"))
+records.write.saveAsTable("main.reports.records")
+
+turnout = good_laps().groupBy("week").count()
+turnout.write.saveAsTable("main.reports.turnout")
