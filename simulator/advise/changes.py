@@ -198,5 +198,8 @@ def _without(source: Source, call: ast.Call, name: str) -> Change:
     line, column = _end(call.func)
     dot = source.lines[line - 1].encode().rfind(b".", 0, column - len(call.func.attr))
     paste = source.edited((line, max(dot, 0)), _end(call), "")
-    edit = "replace" if paste else "delete"
-    return Change(Suggestion("remove", title, line, edit, paste, _end(call)[0]), call, [receiver])
+    return Change(
+        Suggestion("remove", title, line, "replace" if paste else "delete", paste, _end(call)[0]),
+        call,
+        [receiver],
+    )

@@ -45,13 +45,14 @@ def compared(before: Run, after: Run) -> Trial:
     trial = Trial(after.mode, work_of(after))
     known = {(error.line, error.condition) for error in own_errors(before)}
     errors = own_errors(after)
-    if new := [error for error in errors if (error.line, error.condition) not in known]:
+    new = [error for error in errors if (error.line, error.condition) not in known]
+    if new and not (known and len(after.steps) > len(before.steps)):  # Or it only got further.
         return _failed(trial, new[0])
     if known:
         trial.outcome = "cannot tell"
-        trial.note = (
-            f"Line {own_errors(before)[0].line} fails {'with or ' * bool(errors)}without this change."
-        )
+        still = "with or " * bool(errors and not new)
+        trial.note = f"Line {own_errors(before)[0].line} fails {still}without this change."
+        trial.note += f" With it, line {new[0].line} does." if new else ""
         return trial
     trial.saved_rows = work_of(before).rows - trial.work.rows
     comparison = results_compared(before, after)

@@ -7,7 +7,7 @@ from functools import cached_property
 from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import Call, Expression
 from simulator.plan.physical.base import SparkPlan
-from simulator.plan.physical.scans import InMemoryTableScanExec
+from simulator.plan.physical.scans import InMemoryTableScanExec, RDDScanExec
 from simulator.trace.model import Job, Stage
 
 
@@ -15,6 +15,8 @@ def inputs_of(operator: SparkPlan) -> list[SparkPlan]:
     """As the Spark UI draws them: under a cache's scan is the plan that fills the cache."""
     if isinstance(operator, InMemoryTableScanExec):
         return [operator.relation.cache.plan]
+    if isinstance(operator, RDDScanExec) and operator.relation.origin:
+        return [operator.relation.origin.value]
     return [*operator.children, *operator.wrapped, *(subquery.plan for subquery in operator.subqueries)]
 
 

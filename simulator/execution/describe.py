@@ -39,7 +39,7 @@ def describe_query(
         )
 
     query.plan = node(plan)
-    query.initial_plan = plan.initial_plan and node(plan.initial_plan, ran=False)
+    query.initial_plan = node(plan.initial_plan, ran=False) if plan.initial_plan else None
     query.plan_size, query.plan_depth = analyzed.size, analyzed.depth
     if analyzed.size <= MAX_PRINTED_NODES:
         query.texts = {
@@ -83,7 +83,8 @@ def _store_scans(activity: Activity) -> Iterator[StoreScan]:
         rows = kept = activity.rows[scan.id]
         above, needed = consumer(scan), set[int]()
         if isinstance(above, FilterExec):
-            above, kept, needed = consumer(above), activity.rows.get(above.id, rows), set(above.references)
+            kept, needed = activity.rows.get(above.id, rows), set(above.references)
+            above = consumer(above)
         needed |= above.references if isinstance(above, ProjectExec) else scan.output_ids
         stored = scan.relation.output if isinstance(scan, InMemoryTableScanExec) else scan.output
         columns = [position for position, column in enumerate(stored) if column.expr_id in needed]

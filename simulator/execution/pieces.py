@@ -17,7 +17,8 @@ from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import Alias
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.files import FileSourceScanExec
-from simulator.plan.relations import InMemoryRelation, LogicalRDD, SnapshotRelation
+from simulator.plan.physical.scans import LocalTableScanExec
+from simulator.plan.relations import InMemoryRelation, LocalRelation, LogicalRDD, SnapshotRelation
 from simulator.trace.model import Call, FrameUse, How, Piece
 
 if TYPE_CHECKING:
@@ -120,6 +121,8 @@ class Pieces:
                 return self._read(("store", snapshot.id), "snapshot")
             case LogicalRDD(rdd=rdd) if rdd.checkpoint_data:
                 return self._read(("store", rdd.id), "checkpoint")
+            case LocalRelation():
+                return self._read(self._local_scan(used))
             case op.Relation():
                 return self._read(("column", used.output[0].expr_id if used.output else -1))
         pairs = [*zip(plan.children, used.children, strict=True)]
@@ -138,6 +141,13 @@ class Pieces:
             outcome.calls = [*dict.fromkeys([*outcome.calls, *self._calls(plan)])]
             outcome.operations |= dict.fromkeys(self._operations(plan, outcome.calls))
         return outcome
+
+    def _local_scan(self, leaf: LocalRelation) -> tuple[str, int]:
+        """The optimizer computes a projection of local rows itself, and the scan then has other columns."""
+        local = {key: scan for key, scan in self._scans.items() if isinstance(scan, LocalTableScanExec)}
+        if len({scan.id for scan in local.values()}) == 1:
+            return next(iter(local))
+        return next((key for key in local if not local[key].output_ids.isdisjoint(leaf.output_ids)), ("", 0))
 
     def _read(self, key: tuple[str, int], how: How = "computed") -> Outcome:
         scan = self._scans.get(key)

@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from time import sleep as really_sleep
@@ -58,6 +58,7 @@ class Runner:
         self.printed: list[tuple[Step, bytearray]] = []
         self.main = ModuleType("__main__")
         self.scope = vars(self.main)
+        self.named_globally: set[int] = set()
         try:
             self.app = Application(mode, options, self.recorder, scratch)
         except (PySparkException, NotSimulated) as error:
@@ -127,7 +128,7 @@ class Runner:
                     Notice("ignored", f"A comment expects {declared} here, but nothing failed.")
                 )
         finally:
-            self.name_frames((name, self.scope.get(name)) for name in statement.code.co_names)
+            self.name_frames(self.scope, statement.code.co_names)
             with suppress(Exception):  # The script may have wrapped the stream, or put anything there.
                 sys.stdout.flush()
         return True
@@ -144,13 +145,17 @@ class Runner:
         for call in reversed(calls):  # A caller's name for a DataFrame says more than a parameter's.
             variables = call.f_locals
             names = call.f_code.co_names if variables is self.scope else variables.keys()
-            self.name_frames((name, variables.get(name)) for name in names)
+            self.name_frames(variables, names)
         return calls[0].f_lineno if calls else self.recorder.step.statement
 
-    def name_frames(self, variables: Iterable[tuple[str, object]]) -> None:
-        for name, value in variables:
-            if type(value) is DataFrame and name != "_sqldf":
+    def name_frames(self, variables: Mapping[str, object], names: Iterable[str]) -> None:
+        """The first name stays, except that a global one replaces a local, which many calls may share."""
+        for name in names:
+            if type(value := variables.get(name)) is DataFrame and name != "_sqldf":
                 frame = self.run.frames[value._dataset.id]
+                if variables is self.scope and frame.id not in self.named_globally:
+                    self.named_globally.add(frame.id)
+                    frame.name = name
                 frame.name = frame.name or name
 
     def before_action(self) -> None:

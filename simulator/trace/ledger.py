@@ -34,7 +34,7 @@ class Use(Struct, eq=False):
     index: int
     hits: dict[int, events.Place] = {}  # Only those that an earlier step had stored.
     misses: dict[int, Loss | None] = {}  # None: it had never been computed.
-    evicted_for: dict[Loss, BlockId] = {}
+    evicted_for: dict[Loss, BlockId | None] = {}  # The first block that took the room.
     read: bool = False  # A store that has no blocks was read.
     stale: bool = False
     scans: list[StoreScan] = []
@@ -48,7 +48,7 @@ class Store:
         self.uses: list[Use] = []
         self.holders: dict[int, set[int]] = defaultdict(set)  # Executors, by partition.
         self.losses: dict[int, Loss] = {}
-        self.displaced_by: dict[int, BlockId] = {}  # By partition.
+        self.displaced_by: dict[int, BlockId | None] = {}  # By partition. None: task code.
         self.filled_on: dict[int, int] = {}  # The line, by partition.
         self.cut: events.LineageCut | None = None
         self.dropped: events.StoreDropped | None = None
@@ -109,6 +109,9 @@ class Ledger:
                 self.first_reads.setdefault(source, step)
         for entry in step.storage if step.events or step.jobs else ():
             if store := self.stores.get(entry.rdd):
+                refilled = store.kind in TABLES and store.entry and store.entry.created_ms != entry.created_ms
+                if refilled and store in self.uses and self.uses[store].stale:
+                    store.uses.remove(self.uses.pop(store))  # It was read only to be brought up to date.
                 store.entry = entry
         for store, use in self.uses.items():
             use.entry = store.entry
@@ -187,11 +190,10 @@ class Ledger:
                 store.losses.pop(partition, None)
             case events.BlockRejected() if not store.holders[partition]:
                 store.losses[partition] = Loss("did not fit", event.line)
-            case events.BlockEvicted(to_disk=False, to_make_room_for=None):
-                _lose(store, partition, event.executor, Loss("did not fit", event.line))
-            case events.BlockEvicted(to_disk=False, to_make_room_for=newcomer) if newcomer:
+            case events.BlockEvicted(to_disk=False, to_make_room_for=newcomer):
                 store.displaced_by[partition] = newcomer
-                _lose(store, partition, event.executor, Loss("evicted", event.line, newcomer[0]))
+                loss = Loss("evicted", event.line, newcomer[0] if newcomer else None)
+                _lose(store, partition, event.executor, loss)
             case events.BlockRemoved(cause="executor lost"):
                 _lose(store, partition, event.executor, Loss("lost", event.line, event.executor))
             case events.BlockRemoved():
@@ -238,6 +240,13 @@ class Ledger:
             which = f" from line {store.line}" * (len(self._lines_of_name[name]) > 1)
             return f"the {kind}{' of' * (store.kind not in CHECKPOINTS)} `{name}`{which}"
         return f"the {kind} from line {store.line}" if store.line else f"the {kind} (RDD {store.id})"
+
+    def rival_name(self, store: Store, rival: int | None) -> str:
+        """What took its room."""
+        if rival is None or rival not in self.stores:
+            return "a stage's task code"
+        name = self.store_name(self.stores[rival])
+        return f"another cache from line {store.line}" if name == self.store_name(store) else name
 
     def made_on(self, store: Store) -> str:
         """The line that made it, unless its name tells that."""

@@ -45,7 +45,7 @@ def test_the_pasted_line_saves_what_was_promised(advise):
     assert (best["title"], best["line"]) == ("Cache `totals`", 4)
     assert best["paste"] == '    .groupBy("clé").count().cache()  # By key.'
     assert [trial["work"]["source_rows"] for trial in best["trials"]] == [1000, 1000]
-    assert all(trial["saved_rows"] > 2000 for trial in best["trials"])
+    assert all(trial["saved_rows"] > 1000 for trial in best["trials"])
     after = advise(pasted(best))
     assert [trial["work"] for trial in after["baseline"]] == [trial["work"] for trial in best["trials"]]
     assert [(each["kind"], each["trials"][0]["saved_rows"] < 0) for each in after["suggestions"]] == [

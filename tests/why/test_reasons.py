@@ -30,6 +30,18 @@ CASES = {
         spark.sql("SELECT max(n) FROM big").show()  # first time: The view `big`
         spark.sql("SELECT min(n) FROM big").show()  # never cached: A view is only a name for a plan
     """),
+    "rows that the optimizer projects itself": ({}, """
+        totals = spark.sql("SELECT col1 + 1 AS n FROM VALUES (1), (2), (2)").groupBy("n").count()
+        totals.show()
+        totals.count()  # never cached: `totals` is not cached
+    """),
+    "a variable outside a function names what the function cached": (TIGHT, """
+        def noisy(seed): return (frame := rows.withColumn("r", F.rand(seed))).persist(StorageLevel.MEMORY_ONLY)
+        north, south = noisy(1), noisy(2)
+        north.count()
+        south.count()  # eviction: for the cache of `south` evicted
+        noisy(3).count(), noisy(4).count()  # eviction: another cache from line 2
+    """),
     "an RDD": ({}, """
         numbers = sc.parallelize(range(50), 2)
         numbers.count()  # not never cached
@@ -86,6 +98,10 @@ CASES = {
         wide = rows.withColumn("r", F.rand(1)).persist(StorageLevel.MEMORY_ONLY)
         wide.count()  # did not fit: not kept
         wide.count()  # did not fit: did not fit in memory on line 3
+    """),
+    "what did not fit is not said to be stored": ({**TIGHT, "storage_memory": 8000}, """
+        wide = rows.withColumn("r", F.rand(1)).persist(StorageLevel.MEMORY_ONLY)
+        wide.count()  # not filled yet: This action computed all 4 partitions.
     """),
     "a lost executor": (NO_AQE, """
         rows.cache().count()
@@ -193,6 +209,11 @@ CASES = {
         doubled = rows.withColumn("twice", F.udf(lambda n: 2 * n, "long")("id"))
         doubled.count()  # pruned: did not run
         doubled.collect()  # not pruned
+        seen = sc.accumulator(0)
+        counted = rows.withColumn("seen", F.udf(lambda n: seen.add(1))("id"))
+        counted.count()
+        counted.collect()  # not UDF again
+        counted.select("seen").collect()  # UDF again: ran again, as on line 8
     """),
 }  # fmt: skip
 

@@ -30,6 +30,12 @@ def test_an_event_log_tells_of_hits_and_misses(log):
     assert not any("line 0" in reason.text for reason in reasons)
 
 
+def test_a_log_without_block_updates_claims_no_miss_for_a_cache():
+    (run,) = trace_of_log(str(LOGS / "spark35_local.gz")).runs
+    causes = [reason.cause for step in run.steps[:2] for reason in step.reasons if reason.kind != "skipped"]
+    assert causes == ["not logged", "not logged"]
+
+
 def long_run(steps):
     """Each step computes one DataFrame again, fills a cache of its own, and reads the one before."""
     run = Run("classic", frames=[Frame(0, "join", 1, name="joined")])

@@ -16,7 +16,7 @@ MOST_OF_A_KIND = 3
 
 
 def findings_of(ledger: Ledger) -> list[Finding]:
-    findings = []
+    findings: list[Finding] = []
     for code, finder in FINDERS.items():
         by_line: dict[int, Finding] = {}  # A line in a loop is reported once.
         for line, *texts in finder(ledger):

@@ -44,11 +44,20 @@ def _reads(store: Store, uses: list[Use]) -> int:
     return sum(max(len(use.scans), 1) for use in later)
 
 
+def _best_of_each_line(ledger: Ledger, *kinds: str) -> list[tuple[Store, list[Use]]]:
+    """A line in a loop makes many stores. It pays if any of them does, though the last may not."""
+    best: dict[tuple[int, str], tuple[Store, list[Use]]] = {}
+    for life in _lives(ledger, *kinds):
+        key = life[0].line or -life[0].id, life[0].kind
+        best[key] = max(best.get(key, life), life, key=lambda each: _reads(*each))
+    return list(best.values())
+
+
 @finds
 def cache_never_read(ledger: Ledger) -> Found:
     if not _ran_to_the_end(ledger) or ledger.run.measured:
         return
-    for store, uses in _lives(ledger, *CACHES, *CHECKPOINTS, "temporary table"):
+    for store, uses in _best_of_each_line(ledger, *CACHES, *CHECKPOINTS, "temporary table"):
         if _reads(store, uses) or (store.kind in CHECKPOINTS and store.frame is None):
             continue
         rows = store.entry.rows if store.entry else 0
@@ -68,7 +77,7 @@ def cache_never_read(ledger: Ledger) -> Found:
 
 @finds
 def cache_read_once(ledger: Ledger) -> Found:
-    for store, uses in _lives(ledger, *CACHES) if _ran_to_the_end(ledger) else ():
+    for store, uses in _best_of_each_line(ledger, *CACHES) if _ran_to_the_end(ledger) else ():
         if _reads(store, uses) == 1 and not _is_used_by_two_jobs(uses[0]):
             rows = uses[0].entry.rows if uses[0].entry else 0
             stored = f"Storing {counted(rows, 'row')}" if rows else "Storing it"
@@ -140,11 +149,18 @@ def cache_of_bare_read(ledger: Ledger) -> Found:
         computes = any(node.name == "Project" and "(" in node.detail for node in nodes)
         if _only_reads_parquet(nodes, "Project") and not computes:
             rows = max((use.entry.rows for use in uses if use.entry), default=0)
+            evidence = (
+                f"It holds {counted(rows, 'row') if rows else 'the rows'} "
+                "just as the Parquet files have them."
+            )
+            filtered = [
+                use.step.line for use in uses if any(scan.kept_rows < scan.rows for scan in use.scans)
+            ]
+            lost = f", and the filter{on(*filtered)} cannot be pushed down through it" * bool(filtered)
             yield (
                 store.line,
                 f"{ledger.store_name(store)} only copies a table",
-                f"It holds {counted(rows, 'row') if rows else 'the rows'} just "
-                "as the Parquet files have them, so all that it saves is a scan.",
+                f"{evidence} It saves only a scan{lost}.",
                 "Read the table directly, or cache after the joins and aggregations.",
             )
 
@@ -189,7 +205,7 @@ def cache_thrashing(ledger: Ledger) -> Found:
         again = f"{counted(len(losses), 'block')} had to be computed again{on(*lines)}"
         fix = "Use a level with disk, such as `MEMORY_AND_DISK`, or cache fewer rows and columns."
         if rivals and len({use.index for use, _ in losses}) + _evicts_back(store, rivals) > 1:
-            names = listed(map(ledger.store_name, dict.fromkeys(rivals)))
+            names = listed(ledger.rival_name(store, rival.id) for rival in dict.fromkeys(rivals))
             evidence = f"{again}, after being evicted for {names}."
             yield (
                 store.line,

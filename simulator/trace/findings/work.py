@@ -85,7 +85,8 @@ def repeated_work(ledger: Ledger) -> Found:
         work = listed(_repeated_operations(full))
         rows = [each.source_rows for each in pieces]
         total = sum(each.source_rows * each.times for each in pieces)
-        evidence = f"It was computed{on(*lines)}" + f", repeating its {work}" * bool(work) + "."
+        evidence = f"It was computed{on(*lines)}" + ", more than once in a plan" * (count > len(full))
+        evidence += f", repeating its {work}." if work else "."
         if total:
             evidence += f" That read {counted(total, 'source row')}, where {max(rows):,} would do."
         else:
@@ -103,7 +104,7 @@ def _where_to_cache(piece: Piece, full: list[Computation], ledger: Ledger) -> st
     if store and store.dropped and store.dropped.line < last and store.line <= first:
         return f"Its {store.kind} is gone after line {store.dropped.line}. Keep it until after line {last}."
     if store and store.kind not in CHECKPOINTS and store.line > first:
-        return f"It is cached only on line {store.line}. Do that before line {first}."
+        return f"Caching it on line {store.line} is too late. Do that before line {first}."
     if store and any(each.query.near_misses for each in full):
         return f"Build what line {last} uses from the cached DataFrame, after line {store.line}."
     if piece.view and not variable:
@@ -202,8 +203,8 @@ def growing_plan(ledger: Ledger) -> Found:
                 fix,
             )
     steps = [step for step in ledger.run.steps if step.queries and step.frame is not None]
-    if not seen and (step := max(steps, key=lambda each: each.queries[0].plan_size, default=None)):
-        yield from _grown_unseen(step, ledger, fix)
+    if not seen and (largest := max(steps, key=lambda each: each.queries[0].plan_size, default=None)):
+        yield from _grown_unseen(largest, ledger, fix)
 
 
 def _grown_unseen(step: Step, ledger: Ledger, fix: str) -> Found:

@@ -22,7 +22,7 @@ EXPLAINERS = (
     stores.hits_and_misses,
     work.near_misses,
     work.uncached,
-    work.pruned_calls,
+    work.udf_calls,
     stages.lost_shuffle_files,
     stages.skipped,
     stages.extra_jobs,

@@ -109,7 +109,7 @@ def evictions(step: Step, ledger: Ledger) -> Iterator[Reason]:
             counts[event.block[0], event.to_make_room_for and event.to_make_room_for[0], event.to_disk] += 1
     for (rdd, newcomer, to_disk), blocks in counts.items():
         if rdd in ledger.stores:
-            room = ledger.store_name(ledger.stores[newcomer]) if newcomer in ledger.stores else "task code"
+            room = ledger.rival_name(ledger.stores[rdd], newcomer)
             victims = f"{counted(blocks, 'block')} of {ledger.store_name(ledger.stores[rdd])}"
             did = f"moved {victims} to disk" if to_disk else f"evicted {victims}"
             yield Reason("store", f"making room for {room} {did}.", [], "eviction")

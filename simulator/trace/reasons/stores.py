@@ -28,17 +28,22 @@ def _hit(store: Store, use: Use, ledger: Ledger) -> Reason:
         on_disk = sum(place == "disk" for place in use.hits.values())
         where = f" ({on_disk:,} on disk)" * bool(on_disk)
         text = f"found {share(len(use.hits), store.partitions, 'partition')} in {name}{where}"
-        text += f", filled{on(*lines)}." if any(lines) else "."
+        text += _since("filled", lines, name)
     else:
         line = store.cut.line if store.cut else store.entry.line if store.entry else store.line
         verb = "taken" if store.kind == "snapshot" else "filled" if store.kind in TABLES else "written"
-        lines, text = [line], f"read {name}, {verb}{on(line)}."
+        lines, text = [line], f"read {name}{_since(verb, [line], name)}"
     if use.stale:
         text += " Its source has changed since, so these are the old rows."
     frames = [use.step.frame] if store.kind == "cache" and use.step.frame is not None else []
     if frames and store.frame is not None and _is_found_by_plan(store.frame, use.step, ledger):
         text += " Spark finds a cache by its plan, whichever DataFrame asks."
     return Reason("hit", text, lines, store.kind)
+
+
+def _since(verb: str, lines: list[int], name: str) -> str:
+    is_told = len(lines) == 1 and name.endswith(f" from line {lines[0]}")
+    return f", {verb}{on(*lines)}." if any(lines) and not is_told else "."
 
 
 def _is_found_by_plan(cached: int, step: Step, ledger: Ledger) -> bool:
@@ -63,18 +68,17 @@ def _first_fill(store: Store, use: Use, blocks: int, ledger: Ledger) -> Reason:
             f"this DataFrame was planned while {name} existed, and it keeps that plan. So it computed {part}"
         )
         return Reason("miss", f"{text} and stored them again, despite unpersist().", [], "unpersisted")
+    # Blocks that did not fit have a reason of their own.
+    did = "computed" if any(partition in store.losses for partition in use.misses) else "computed and stored"
     if store.kind in CHECKPOINTS:
-        text = f"{name} is lazy, so this first action computed and stored {part}."
+        text = f"{name} is lazy, so this first action {did} {part}."
     elif not is_first:
-        text = (
-            f"{name} was only partly filled, so this action computed "
-            f"and stored {counted(blocks, 'more partition')}."
-        )
+        text = f"{name} was only partly filled, so this action {did} {counted(blocks, 'more partition')}."
     elif store.index == ledger.index:
-        text = f"{name} was empty, so this action computed and stored {part}."
+        text = f"{name} was empty, so this action {did} {part}."
     else:
         text = f"{name} was still empty, as caching{ledger.made_on(store)} only marks the plan. "
-        text += f"This action computed and stored {part}."
+        text += f"This action {did} {part}."
     if is_first and len(store.filled_on) < store.partitions and not use.step.error:
         text += " It needed no more, so the rest stays empty."
     return Reason("miss", text, [store.line], "not filled yet")
@@ -99,10 +103,10 @@ def _lost_blocks(store: Store, use: Use, loss: Loss, blocks: int, ledger: Ledger
     were = "was" if blocks == 1 else "were"
     match loss.cause:
         case "evicted":
-            rdd, partition = use.evicted_for[loss]
-            other = f" of {ledger.store_name(ledger.stores[rdd])}" if rdd in ledger.stores else ""
-            others = " and others" * (blocks > 1)
-            why = f"{were} evicted{on(loss.line)} to make room for block rdd_{rdd}_{partition}{others}{other}"
+            room, block = ledger.rival_name(store, loss.by), use.evicted_for[loss]
+            if block:
+                room = f"block rdd_{block[0]}_{block[1]}{' and others' * (blocks > 1)} of {room}"
+            why = f"{were} evicted{on(loss.line)} to make room for {room}"
         case "did not fit":
             why = f"did not fit in memory{on(loss.line)}, and this storage level has no disk"
         case "lost":

@@ -29,8 +29,8 @@ def near_misses(step: Step, ledger: Ledger) -> Iterator[Reason]:
 def _near_miss(miss: NearMiss, name: str, kind: str, made_on: str) -> str:
     if miss.cause == "not derived":
         return (
-            f"{name} holds the same rows, but this DataFrame was not made from the cached one. "
-            "Serverless does not match plans, so it computed them again."
+            f"{name} was taken of the same query, but this DataFrame was not made from it. "
+            "Serverless does not match plans, so it computed the rows from the source."
         )
     if miss.cause == "planned before" and kind == "snapshot":
         return (
@@ -102,6 +102,8 @@ def _never_cached(pieces: list[Piece], query: Query, step: Step, ledger: Ledger)
     *earlier, _ = ledger.computations[piece.work]
     name, line = ledger.piece_name(piece), earlier[-1].step.line if earlier else 0
     if not earlier:
+        piece = max(reversed(repeated), key=lambda each: (ledger.is_named(each), each.times))
+        name = ledger.piece_name(piece)
         text = (
             f"{name} is in this plan {times(piece.times)} and is not cached, "
             f"so it was computed {times(piece.times)}."
@@ -127,6 +129,10 @@ def _never_cached(pieces: list[Piece], query: Query, step: Step, ledger: Ledger)
 def _rdds_read_again(step: Step, ledger: Ledger) -> Iterator[Reason]:
     if any(use.misses for use in ledger.uses.values()):
         return
+    if ledger.run.measured and not ledger.uses and any(r.cached for s in stages_run(step) for r in s.rdds):
+        text = "this goes through a cache, but the log does not say whether its blocks were there."
+        yield Reason("store", text, [], "not logged")
+        return
     for job in step.jobs:
         for stage in job.stages if job.purpose == "result" else ():
             source = source_of(stage)
@@ -139,12 +145,26 @@ def _rdds_read_again(step: Step, ledger: Ledger) -> Iterator[Reason]:
                 return
 
 
-def pruned_calls(step: Step, ledger: Ledger) -> Iterator[Reason]:
+def udf_calls(step: Step, ledger: Ledger) -> Iterator[Reason]:
     pieces = [piece for query in step.queries for piece in query.pieces]
     calls = [call for piece in pieces for call in piece.calls if call.udf]
     if pruned := [f"`{call.name}`" for call in calls if not call.ran and not step.error]:
         text = f"the UDF {listed(pruned)} did not run: this action does not need its result."
         yield Reason("job", text, [], "pruned")
+    for piece in pieces if "accumulator" in ledger.run.source else ():
+        *earlier, _ = ledger.computations[piece.work]
+        for call in (call for call in piece.calls if call.udf and call.ran and piece.fills is None):
+            lines = (
+                c.step.line
+                for c in reversed(earlier)
+                if any(o.ran for o in c.piece.calls if o.name == call.name)
+            )
+            if line := next(lines, 0):
+                text = (
+                    f"the UDF `{call.name}` ran again, as on line {line}, "
+                    "so what it adds to an accumulator is added again."
+                )
+                yield Reason("job", text, [line], "UDF again")
 
 
 def lineage(step: Step, ledger: Ledger) -> Iterator[Reason]:
@@ -160,11 +180,8 @@ def lineage(step: Step, ledger: Ledger) -> Iterator[Reason]:
         yield Reason("lineage", f"{text}what is built on it starts from its {place}.", [store.line], "cut")
     if new_cuts or not (query and query.plan_size and step.jobs):
         return
-    cuts = [
-        store
-        for scan in query.scans
-        if (store := ledger.stores.get(scan.store)) and store.kind in (*CHECKPOINTS, "snapshot")
-    ]
+    read = [ledger.stores[scan.store] for scan in query.scans if scan.store in ledger.stores]
+    cuts = [each for each in read if each.kind in (*CHECKPOINTS, "snapshot")]
     repeated = [piece for piece in query.pieces if ledger.is_named(piece) and ledger.times(piece) > 1]
     if not (cuts or (repeated and query.plan_depth > 2) or query.plan_size >= DEEP):
         return
@@ -175,7 +192,8 @@ def lineage(step: Step, ledger: Ledger) -> Iterator[Reason]:
         text += f", cut{on(*(store.line for store in cuts))} by a {cuts[0].kind}"
     elif query.scans and query.plan_size >= DEEP:
         text += ": a cache does not shorten it"
-    counts = [f"{ledger.piece_name(piece)} {times(ledger.times(piece))}" for piece in repeated[-MOST_NAMED:]]
+    by_name = {ledger.piece_name(piece): ledger.times(piece) for piece in repeated}
+    counts = [f"{name} {times(count)}" for name, count in by_name.items()][-MOST_NAMED:]
     text += f". Computed so far: {', '.join(counts)}." if counts else "."
     yield Reason("lineage", text, [store.line for store in cuts], "depth")
 
@@ -186,3 +204,5 @@ def otherwise(step: Step) -> Iterator[Reason]:
         rows = source_rows(*stages)
         work = f"read {counted(rows, 'source row')}" if rows else f"ran {counted(len(stages), 'stage')}"
         yield Reason("miss", f"Nothing that this needs is stored, so it {work}.", [], "first time")
+    elif step.jobs:
+        yield Reason("job", "There was no partition to compute, so the job ran no task.", [], "empty")
