@@ -1,5 +1,6 @@
 """The options that shape a run, from the command line or a script's `# /// cachelab` block."""
 
+from contextvars import ContextVar
 from typing import Literal
 
 from msgspec import Struct
@@ -12,10 +13,12 @@ type Mode = Literal["classic", "serverless"]
 class Limits(Struct, frozen=True):
     """Past these, a run is refused at once, before it can exhaust the machine."""
 
-    rows: int = 100_000_000  # Out of one operator in one stage.
+    rows: int = 50_000_000  # Out of one operator in one stage.
+    bytes: int = 2 << 30  # Of those rows.
     collected_rows: int = 10_000_000  # Turned into Python objects.
     partitions: int = 100_000
     plan_nodes: int = 100_000  # Counting a shared subtree each time that it appears, as Spark does.
+    expression_nodes: int = 100_000  # Of one operator, counted likewise.
     plan_depth: int = 10_000
     steps: int = 20_000
     file_bytes: int = 2 << 30  # Read by one scan.
@@ -23,6 +26,10 @@ class Limits(Struct, frozen=True):
     def check(self, limit: str, wanted: int) -> None:
         if wanted > getattr(self, limit):
             raise LimitExceeded(limit, getattr(self, limit), wanted)
+
+
+# Those of the run in progress, for code as far from its session as the body of a function.
+current_limits = ContextVar("limits", default=Limits())  # noqa: B039
 
 
 class Options(Struct, frozen=True):

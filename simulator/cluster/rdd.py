@@ -70,6 +70,8 @@ class RDD:
         store = self.store
         frame = store.get_or_compute(tasks) if store and store.has_blocks else self.compute(tasks)
         self.cluster.options.limits.check("rows", frame.height)
+        if frame.height > 100_000:
+            self.cluster.options.limits.check("bytes", int(frame.estimated_size()))
         tasks.attempt.computed.append((self.id, frame.height, tasks))
         return frame
 

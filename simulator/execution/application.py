@@ -15,7 +15,7 @@ from simulator.execution.lineage import Lineage
 from simulator.execution.outputs import Outputs
 from simulator.execution.session import Session
 from simulator.functions.xorshift import restart_seeds
-from simulator.options import Mode, Options
+from simulator.options import Mode, Options, current_limits
 from simulator.pipelines.stores import StoredTables
 from simulator.plan.expressions import restart_expr_ids
 from simulator.plan.physical.base import restart_plan_ids
@@ -33,6 +33,7 @@ class Application:
         restart_expr_ids()
         restart_plan_ids()
         restart_seeds()
+        current_limits.set(options.limits)
         self.mode, self.options, self.recorder = mode, options, recorder
         self.clock = Clock()
         self.files = FileStore(scratch, options)

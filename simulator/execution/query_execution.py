@@ -53,9 +53,6 @@ class QueryExecution:
     @cached_property
     def with_cached_data(self) -> LogicalPlan:
         """The cache lookup. It happens once, so a cache that is made later is not seen."""
-        limits = self.session.app.options.limits
-        limits.check("plan_nodes", self.analyzed.size)
-        limits.check("plan_depth", self.analyzed.depth)
         if self._is_streaming:
             from simulator.streaming.relation import refuse_batch
 

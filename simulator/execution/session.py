@@ -25,6 +25,7 @@ class Session:
         self.variables: dict[str, Expression] = {}  # From DECLARE VARIABLE, by lower-case name.
         self.started_ms = app.clock.now_ms
         self.stopped = False
+        self.parent: Session | None = None  # Of a stream's own session: the one that started the stream.
 
     def new_session(self) -> Session:
         return Session(self.app, self.compute)

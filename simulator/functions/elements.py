@@ -5,9 +5,10 @@ from functools import cached_property
 
 import polars as pl
 
-from simulator.errors import NotSimulated, SparkRuntimeException
+from simulator.errors import SparkRuntimeException
 from simulator.functions.nested import elements_of, keep_where, origins, regroup
 from simulator.functions.scope import Scope, Values
+from simulator.options import current_limits
 from simulator.plan.expressions import Call
 from simulator.plan.types import ArrayType, MapType
 
@@ -24,12 +25,9 @@ def map_type(call: Call, position: int = 0) -> MapType:
     return data_type
 
 
-def within_memory(sizes: pl.Series, unit: str = "elements", most: int = 200_000_000) -> pl.Series:
+def within_memory(sizes: pl.Series, limit: str = "rows") -> pl.Series:
     """Spark builds one row's value at a time. Here all the rows' values exist at once."""
-    if (total := sizes.cast(pl.Float64).sum()) > most:
-        raise NotSimulated(
-            f"an expression that builds {total:,.0f} {unit}: the most is {most:,}", "Use less data."
-        )
+    current_limits.get().check(limit, int(sizes.cast(pl.Float64).sum()))
     return sizes
 
 

@@ -230,7 +230,7 @@ def array_sort(
         return array.list.sort(nulls_last=True)
     # Each element is compared with all the others at once, and its place is how many come before it.
     held = Elements(array, scope)
-    rivals = Slots(within_memory(held.lengths.gather(held.rows).cast(pl.Int64) - 1, "pairs to compare"))
+    rivals = Slots(within_memory(held.lengths.gather(held.rows).cast(pl.Int64) - 1))
     rows, own = held.rows.gather(rivals.rows), held.positions.gather(rivals.rows)
     others = held.at(rows, rivals.positions + (rivals.positions >= own).cast(pl.Int32))
     order = scope.apply(comparator, rows, others, held.values.gather(rivals.rows))

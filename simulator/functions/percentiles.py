@@ -19,7 +19,7 @@ from simulator.functions.evaluate import fold
 from simulator.functions.parameters import ANY, NUMERIC, Constant, one_of
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import coerce_argument
-from simulator.options import Limits
+from simulator.options import current_limits
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression, Literal
 
@@ -76,7 +76,7 @@ class Percentile(Collecting):
             raise IllegalArgumentException(
                 "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "A frequency is negative.", sqlstate="22003"
             )
-        Limits().check("rows", frequency.cast(pl.Int128).sum())
+        current_limits.get().check("rows", frequency.cast(pl.Int128).sum())
         return [
             Reduce(
                 lambda x, times: nested.elements_of(x.repeat_by(times.fill_null(0))).drop_nulls(),

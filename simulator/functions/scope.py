@@ -7,6 +7,7 @@ import polars as pl
 from msgspec import Struct
 
 from simulator.errors import Py4JJavaError, PySparkException
+from simulator.options import current_limits
 from simulator.plan.compound import LambdaFunction
 from simulator.plan.expressions import Call, Cast
 from simulator.plan.rows import PARTITION
@@ -37,6 +38,8 @@ class Failure(Struct, frozen=True):
 
 def stretch(series: pl.Series, height: int) -> pl.Series:
     """A constant is held as one value until something needs a whole column of it."""
+    if values.dtype == pl.List and len(values) < height:
+        current_limits.get().check("rows", int(values.list.len().sum()) * height)
     return series if len(series) == height else series.new_from_index(0, height)
 
 

@@ -260,7 +260,7 @@ def find_in_set(item: pl.Expr, items: pl.Expr) -> pl.Expr:
 
 
 def _lengths(lengths: pl.Expr, scope: Scope) -> pl.Series:
-    return within_memory(scope.series(lengths.clip(0)), "characters", 4 * 10**9)
+    return within_memory(scope.series(lengths.clip(0)), "bytes")
 
 
 @spark_function(STRING, Constant(INT))

@@ -14,7 +14,7 @@ from simulator.functions.evaluate import evaluate
 from simulator.functions.literals import literal
 from simulator.functions.nested import keep_where
 from simulator.functions.resolve import resolve_call
-from simulator.options import Limits
+from simulator.options import current_limits
 from simulator.plan.compound import WindowExpression, WindowFrame
 from simulator.plan.expressions import Expression, Settings
 from simulator.plan.rows import PARTITION
@@ -161,7 +161,7 @@ class Frames:
 
     def _one_by_one(self, reduction: Reduce) -> pl.Series:
         """Copies out the rows of every frame, as Spark goes over them again for each row."""
-        Limits().check("rows", int(self.size.cast(pl.Int64).sum()))
+        current_limits.get().check("rows", int(self.size.cast(pl.Int64).sum()))
         members = nested.elements_of(pl.int_ranges(self.start, self.end, dtype=pl.UInt32, eager=True))
         copied = Reduce(reduction.how, *[column.gather(members) for column in reduction.columns])
         _, [reduced] = reduce_groups(nested.origins(self.size).to_frame("frame"), [copied])

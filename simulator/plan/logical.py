@@ -22,11 +22,6 @@ type JoinHint = OneOf["broadcast", "merge", "shuffle_hash", "shuffle_replicate_n
 
 class LogicalPlan(QueryPlan["LogicalPlan"], frozen=True):
     @cached_property
-    def size(self) -> int:
-        """Its nodes, counting a shared subtree each time that it appears, as Spark would hold them."""
-        return 1 + sum([child.size for child in self.children])
-
-    @cached_property
     def depth(self) -> int:
         return 1 + max([child.depth for child in self.children], default=0)
 

@@ -76,6 +76,11 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
         own = frozenset([type(self)])
         return own.union(*[child.kinds for child in self.children]) if self.children else own
 
+    @cached_property
+    def size(self) -> int:
+        """Its nodes, counting a shared subtree each time that it appears, as Spark would hold them."""
+        return 1 + sum([child.size for child in self.children])
+
     def copy(self, **changes: Any) -> Self:
         return replace(self, **changes)
 

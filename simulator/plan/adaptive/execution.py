@@ -74,8 +74,8 @@ class AdaptiveRun:
             ):
                 if id(stage) not in started:
                     running.append((stage, stage.materialize(session)))
-            ended = running[0][0].canonical
-            for stage, measured in [entry for entry in running if entry[0].canonical is ended]:
+            ended = running[0][0].plan.canonical
+            for stage, measured in [entry for entry in running if entry[0].plan.canonical is ended]:
                 stage.finish(measured)  # With any stage that only reuses it.
             running = [entry for entry in running if not entry[0].runtime_statistics()]
             self._plan_again(parallelism)

@@ -1,7 +1,7 @@
 """What a logical plan learns from the stages that have run. Spark: AQEOptimizer."""
 
 from simulator.plan.adaptive.stages import BroadcastQueryStageExec, QueryStageExec, ShuffleQueryStageExec
-from simulator.plan.join_keys import BUILDS_LEFT, BUILDS_RIGHT, join_keys
+from simulator.plan.join_keys import BUILDS_LEFT, BUILDS_RIGHT, JoinKeys, join_keys, null_aware_keys
 from simulator.plan.logical import Join, LogicalPlan
 from simulator.plan.optimizer.limits import eliminate_limits
 from simulator.plan.optimizer.local_relations import propagate_empty_relation
@@ -76,6 +76,16 @@ def dynamic_join_selection(join: Join) -> LogicalPlan:
     return join if tuple(hints) == join.hints else join.copy(hints=tuple(hints))
 
 
+@rule(Join)
+def eliminate_not_in_with_null(join: Join) -> LogicalPlan:
+    """`a NOT IN (1, NULL)` is never true, so the left side need not be read."""
+    match join.right, null_aware_keys(join):
+        case LogicalQueryStage(physical=BroadcastQueryStageExec() as stage), JoinKeys(right=(key,)):
+            if stage.sent_null_in(key):
+                return EmptyRelation(join.output, Boxed(join))
+    return join
+
+
 def reoptimize(plan: LogicalPlan) -> LogicalPlan:
     def can_stand_alone(part: LogicalPlan) -> bool:
         return not (
@@ -87,5 +97,11 @@ def reoptimize(plan: LogicalPlan) -> LogicalPlan:
         empty=lambda part: EmptyRelation(part.output, Boxed(part)),
         can_stand_alone=can_stand_alone,
     )
-    rules = [empties, dynamic_join_selection, eliminate_limits, optimize_one_row_plan]
+    rules = [
+        eliminate_not_in_with_null,
+        empties,
+        dynamic_join_selection,
+        eliminate_limits,
+        optimize_one_row_plan,
+    ]
     return run_batches([Batch("Adaptive", rules, once=True)], plan)

@@ -14,7 +14,8 @@ from simulator.cluster.shuffle import (
     PartialReducerPartitionSpec,
     PartitionSpec,
 )
-from simulator.plan.expressions import Attribute, SortOrder
+from simulator.functions.evaluate import evaluate
+from simulator.plan.expressions import Attribute, Expression, SortOrder
 from simulator.plan.partitioning import HashPartitioning, Partitioning, UnknownPartitioning
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.physical.exchange import ReusedExchangeExec, ShuffleExchangeExec
@@ -86,10 +87,9 @@ class ShuffleQueryStageExec(QueryStageExec, frozen=True):
 
     def materialize(self, session: Session) -> Statistics:
         dependency = self.shuffle.dependency(session)
+        # Whichever of the stages that share an exchange comes first runs it.
         written = (
-            session.cluster.submit_map_stage(dependency)
-            if self.plan is self.shuffle
-            else dependency.statistics
+            dependency.statistics if dependency.is_available else session.cluster.submit_map_stage(dependency)
         )
         self.__dict__["written"] = written
         return Statistics(written.data_size, written.rows)
@@ -102,8 +102,11 @@ class ShuffleQueryStageExec(QueryStageExec, frozen=True):
 
 class BroadcastQueryStageExec(QueryStageExec, frozen=True):
     def materialize(self, session: Session) -> Statistics:
-        rows = self.broadcast(session).height
-        return Statistics(rows * row_width(self.output), rows)
+        rows = self.__dict__["sent"] = self.broadcast(session)
+        return Statistics(rows.height * row_width(self.output), rows.height)
+
+    def sent_null_in(self, key: Expression) -> bool:
+        return bool(self.runtime_statistics()) and evaluate(self.__dict__["sent"], [key])[0].has_nulls()
 
     def broadcast(self, session: Session) -> pl.DataFrame:
         return self.plan.broadcast(session)
@@ -111,6 +114,11 @@ class BroadcastQueryStageExec(QueryStageExec, frozen=True):
 
 class TableCacheQueryStageExec(QueryStageExec, frozen=True):
     """Fills the whole cache in a job of its own, however few rows the query wants."""
+
+    @cached_property
+    def canonical(self) -> Canonical:
+        """Spark tells these apart by their numbers, so with AQE an exchange above a cache is never reused."""
+        return Canonical.of(self.plan.canonical, self.id)
 
     def materialize(self, session: Session) -> Statistics:
         assert isinstance(self.plan, InMemoryTableScanExec)

@@ -78,7 +78,11 @@ class Analyzer:
 
     def analyze(self, node: LogicalPlan) -> LogicalPlan:
         if id(node) not in self._done:  # A shared subtree is analyzed once.
+            limits = self.session.app.options.limits
+            limits.check("expression_nodes", sum([expression.size for expression in node.computed]))
             plan = self._analyze(node)
+            limits.check("plan_nodes", plan.size)
+            limits.check("plan_depth", plan.depth)
             visible_ids(plan)  # Worked out now, its output needs no deep recursion later.
             self._done[id(node)] = node, plan
         return self._done[id(node)][1]

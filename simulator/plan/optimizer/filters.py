@@ -22,6 +22,10 @@ ROW_BLIND = (op.Sort, op.Repartition, op.RepartitionByExpression, op.RebalancePa
              op.Generate, op.Expand, op.EvalPython)  # fmt: skip
 
 
+# Passing `x + x AS x` doubles a condition. Spark goes on until it runs out of memory; here the filter stays.
+MAX_PUSHED = 20_000
+
+
 @rule(Filter, Join)
 def push_down_predicates(plan: Filter | Join) -> LogicalPlan:
     match plan:
@@ -73,7 +77,9 @@ def _through_non_join(plan: Filter) -> LogicalPlan:
     below = plan.child
     if isinstance(below, op.Project):
         moved = input_of(below, plan.condition)
-        return below.with_children([Filter(moved, below.child)]) if moved else plan
+        return (
+            below.with_children([Filter(moved, below.child)]) if moved and moved.size <= MAX_PUSHED else plan
+        )
     parts = split(plan.condition)
     if isinstance(below, op.Union):
         movable, staying = partition(parts, lambda part: part.deterministic)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from simulator.functions.evaluate import evaluate, matching
-from simulator.options import Limits
+from simulator.options import Limits, current_limits
 from simulator.plan.expressions import Expression
 from simulator.plan.rows import PARTITION
 
@@ -51,6 +51,9 @@ def _pair_count(outer: pl.DataFrame, inner: pl.DataFrame, enough: int) -> int:
 
 def side_by_side(outer: pl.DataFrame, inner: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """A null position gives a row of nulls."""
+    if pairs.height > max(outer.height, inner.height):
+        width = sum(side.estimated_size() / max(side.height, 1) for side in (outer, inner))
+        current_limits.get().check("bytes", int(pairs.height * width))
     left = outer if is_every_row(pairs[OUTER], outer) else outer[pairs[OUTER]]
     return left.hstack(
         [column.gather(pairs[INNER]) for column in inner.get_columns() if column.name != PARTITION]

@@ -27,6 +27,7 @@ class Pipeline:
         self.session, self.conf = session, session.conf
         self.exchanges: Exchanges = {}
         self.subqueries: dict[Canonical, tuple[int, SparkPlan]] = {}
+        self.finished_subqueries: dict[int, SparkPlan] = {}
 
     def executable(
         self,
@@ -51,15 +52,28 @@ class Pipeline:
             return AdaptiveSparkPlanExec(
                 AdaptiveRun(logical, physical, plan, self.conf, self.exchanges, keeps_partitioning)
             )
-        return finish(prepare(physical, self.conf), self.conf, itertools.count(1)).transform_up(self._reuse)
+        physical = finish(prepare(physical, self.conf), self.conf, itertools.count(1))
+        return physical if is_subquery else physical.transform_up(self._reuse)
 
     @property
     def _is_adaptive(self) -> bool:
         return self.conf.flag("spark.sql.adaptive.enabled")
 
     def _reuse(self, plan: SparkPlan) -> SparkPlan:
+        """An operator's input comes before its subqueries, so those reuse the input's exchanges."""
+        if plan.subqueries:
+            plan = plan.transform_expressions(
+                lambda e: ScalarSubquery(self._reuse_within(e.plan)) if isinstance(e, ScalarSubquery) else e
+            )
         is_exchange = isinstance(plan, ShuffleExchangeExec | BroadcastExchangeExec)
         return reused(plan, self.exchanges, self.conf) if is_exchange else plan  # type: ignore[arg-type]
+
+    def _reuse_within(self, subquery: SparkPlan) -> SparkPlan:
+        if isinstance(subquery, ReusedSubqueryExec):
+            return ReusedSubqueryExec(Boxed(self._reuse_within(subquery.original.value)))
+        if subquery.id not in self.finished_subqueries:
+            self.finished_subqueries[subquery.id] = subquery.transform_up(self._reuse)
+        return self.finished_subqueries[subquery.id]
 
     def _subquery(self, subquery: Subquery, placed: set[int]) -> Expression:
         """Equal subqueries run once."""
