@@ -38,8 +38,8 @@ class Failure(Struct, frozen=True):
 
 def stretch(series: pl.Series, height: int) -> pl.Series:
     """A constant is held as one value until something needs a whole column of it."""
-    if values.dtype == pl.List and len(values) < height:
-        current_limits.get().check("rows", int(values.list.len().sum()) * height)
+    if series.dtype == pl.List and len(series) < height:
+        current_limits.get().check("rows", int(series.list.len().sum()) * height)
     return series if len(series) == height else series.new_from_index(0, height)
 
 

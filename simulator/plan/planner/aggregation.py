@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from simulator.errors import AnalysisException
+from simulator.functions.registry import PANDAS_AGGREGATE
 from simulator.plan.compound import AggregateExpression, AggregateMode
 from simulator.plan.expressions import (
     Alias,
     Attribute,
+    Call,
     Expression,
     NamedExpression,
     attributes,
@@ -29,7 +32,11 @@ from simulator.plan.physical.base import SparkPlan
 def plan_aggregate(plan: Aggregate, child: SparkPlan) -> SparkPlan:
     grouping = [_as_key(key) for key in plan.grouping]
     keys = attributes(grouping)
-    aggregates = [_with_buffer(aggregate) for aggregate in aggregates_in(plan.columns)]
+    in_pandas, built_in = partition(aggregates_in(plan.columns), is_pandas_aggregate)
+    if in_pandas and built_in:
+        message = f"{in_pandas[0].sql} is a pandas UDF, so it cannot share an agg() with {built_in[0].sql}."
+        raise AnalysisException("INVALID_PANDAS_UDF_PLACEMENT", message, sqlstate="0A000")
+    aggregates = in_pandas or [_with_buffer(aggregate) for aggregate in built_in]
     values: dict[object, Expression] = {
         old.canonical: key for old, key in zip(plan.grouping, keys, strict=True) if not old.foldable
     }
@@ -38,6 +45,11 @@ def plan_aggregate(plan: Aggregate, child: SparkPlan) -> SparkPlan:
         named_like(column, replaced(column.child, values)) if isinstance(column, Alias) else column
         for column in plan.columns
     ]
+
+    if in_pandas:
+        from simulator.plan.physical.pandas_groups import ArrowAggregatePythonExec
+
+        return ArrowAggregatePythonExec(tuple(grouping), tuple(aggregates), tuple(columns), child)
 
     distincts, regulars = partition(aggregates, lambda aggregate: aggregate.is_distinct)
     if not distincts:
@@ -56,6 +68,10 @@ def plan_aggregate(plan: Aggregate, child: SparkPlan) -> SparkPlan:
     ]
     plan_so_far = _step(None, keys, _in("PartialMerge", regulars) + _in("Partial", distincts), plan_so_far)
     return _step(keys, keys, _in("Final", regulars + distincts), plan_so_far, columns)
+
+
+def is_pandas_aggregate(expression: Expression) -> bool:
+    return any(call.name == PANDAS_AGGREGATE for call in expression.collect(Call))
 
 
 def _as_key(key: Expression) -> NamedExpression:

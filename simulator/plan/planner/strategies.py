@@ -1,6 +1,7 @@
 """One case for each logical operator. Spark: SparkStrategies."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from simulator.errors import NotSimulated
@@ -30,7 +31,7 @@ from simulator.plan.physical import basic, limits, scans
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.exchange import ShuffleExchangeExec
 from simulator.plan.physical.windows import WindowExec, WindowGroupLimitExec
-from simulator.plan.planner.aggregation import plan_aggregate
+from simulator.plan.planner.aggregation import is_pandas_aggregate, plan_aggregate
 from simulator.plan.statistics import Estimator
 
 if TYPE_CHECKING:
@@ -108,8 +109,8 @@ class Planner:
                 return basic.GenerateExec(generator, kept, outer, generated, self.plan(child))
             case op.Expand(projections, columns, child):
                 return basic.ExpandExec(projections, columns, self.plan(child))
-            case op.Window(columns, partition_by, order_by, child):
-                return WindowExec(partition_by, order_by, columns, self.plan(child))
+            case op.Window():
+                return _windows(plan, self.plan(plan.child))
             case op.WindowGroupLimit(partition_by, order_by, rank, limit, child):
                 partial = WindowGroupLimitExec(
                     partition_by, order_by, rank, limit, "Partial", self.plan(child)
@@ -178,6 +179,18 @@ class Planner:
         return limits.GlobalLimitExec(
             limit, offset, below if limit is None else limits.LocalLimitExec(limit, below)
         )
+
+
+def _windows(plan: op.Window, child: SparkPlan) -> SparkPlan:
+    """Pandas UDFs get an operator of their own."""
+    for in_pandas, columns in groupby(plan.columns, is_pandas_aggregate):
+        if in_pandas:
+            from simulator.plan.physical.pandas_groups import ArrowWindowPythonExec
+
+            child = ArrowWindowPythonExec(plan.partition_by, plan.order_by, tuple(columns), child)
+        else:
+            child = WindowExec(plan.partition_by, plan.order_by, tuple(columns), child)
+    return child
 
 
 def _top(plan: LogicalPlan) -> list[LogicalPlan]:
