@@ -92,6 +92,7 @@ SIGNATURES = {
     "*inputs": "elt",
     "col !charset": "decode encode",
     "col !d": "format_number",
+    "col format": "to_char to_number to_varchar try_to_number",
     "str !substr !start? !occurrence?": "instr",
     "!substr str !pos=1": "locate",
     "substr str start?": "position",
@@ -139,8 +140,8 @@ SIGNATURES = {
     # JSON, and the rest.
     "col !path": "get_json_object",
     "col !*fields": "json_tuple",
-    "col !schema !options?": "from_json",
-    "col !options?": "to_json",
+    "col !schema !options?": "from_csv from_json",
+    "col !options?": "to_csv to_json",
     "!json !options?": "schema_of_json",
     "col !errMsg?": "assert_true",
     "!errMsg": "raise_error",
@@ -175,7 +176,7 @@ SQL_NAMES = {
 NOT_SIMULATED = """
     aes_decrypt aes_encrypt arrow_udf arrow_udtf bitmap_and_agg bitmap_bit_position bitmap_bucket_number
     bitmap_construct_agg bitmap_count bitmap_or_agg bucket collate collation collect_union count_min_sketch
-    counter_diff current_path current_time days from_base32 from_csv from_xml histogram_numeric hll_sketch_agg
+    counter_diff current_path current_time days from_base32 from_xml histogram_numeric hll_sketch_agg
     hll_sketch_estimate hll_union hll_union_agg hmac hours input_file_block_length input_file_block_start
     is_valid_utf8 is_valid_variant is_variant_null jaro_winkler_similarity java_method kll_merge_agg_bigint
     kll_merge_agg_double kll_merge_agg_float kll_sketch_agg_bigint kll_sketch_agg_double kll_sketch_agg_float
@@ -188,19 +189,18 @@ NOT_SIMULATED = """
     schema_of_xml sentences session_window shuffle st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid
     st_srid theta_difference theta_intersection theta_intersection_agg theta_sketch_agg theta_sketch_estimate
     theta_union theta_union_agg time_bucket time_diff time_from_micros time_from_millis time_from_seconds
-    time_to_micros time_to_millis time_to_seconds time_trunc timestamp_nanos to_base32 to_char to_csv
-    to_number to_time to_varchar to_variant_object to_xml try_aes_decrypt try_make_interval try_parse_json
-    try_reflect try_to_number try_to_time try_validate_utf8 try_variant_array_append try_variant_get
-    try_variant_insert try_variant_set tuple_difference_double tuple_difference_integer
-    tuple_difference_theta_double tuple_difference_theta_integer tuple_intersection_agg_double
-    tuple_intersection_agg_integer tuple_intersection_double tuple_intersection_integer
-    tuple_intersection_theta_double tuple_intersection_theta_integer tuple_sketch_agg_double
-    tuple_sketch_agg_integer tuple_sketch_estimate_double tuple_sketch_estimate_integer
-    tuple_sketch_summary_double tuple_sketch_summary_integer tuple_sketch_theta_double
-    tuple_sketch_theta_integer tuple_union_agg_double tuple_union_agg_integer tuple_union_double
-    tuple_union_integer tuple_union_theta_double tuple_union_theta_integer udtf unix_nanos unwrap_udt
-    validate_utf8 variant_array_append variant_delete variant_get variant_insert variant_set
-    variant_strip_nulls vector_avg vector_cosine_similarity vector_inner_product vector_l2_distance
-    vector_norm vector_normalize vector_sum version xpath xpath_boolean xpath_double xpath_float xpath_int
-    xpath_long xpath_number xpath_short xpath_string years
+    time_to_micros time_to_millis time_to_seconds time_trunc timestamp_nanos to_base32 to_time
+    to_variant_object to_xml try_aes_decrypt try_make_interval try_parse_json try_reflect try_to_time
+    try_validate_utf8 try_variant_array_append try_variant_get try_variant_insert try_variant_set
+    tuple_difference_double tuple_difference_integer tuple_difference_theta_double
+    tuple_difference_theta_integer tuple_intersection_agg_double tuple_intersection_agg_integer
+    tuple_intersection_double tuple_intersection_integer tuple_intersection_theta_double
+    tuple_intersection_theta_integer tuple_sketch_agg_double tuple_sketch_agg_integer
+    tuple_sketch_estimate_double tuple_sketch_estimate_integer tuple_sketch_summary_double
+    tuple_sketch_summary_integer tuple_sketch_theta_double tuple_sketch_theta_integer tuple_union_agg_double
+    tuple_union_agg_integer tuple_union_double tuple_union_integer tuple_union_theta_double
+    tuple_union_theta_integer udtf unix_nanos unwrap_udt validate_utf8 variant_array_append variant_delete
+    variant_get variant_insert variant_set variant_strip_nulls vector_avg vector_cosine_similarity
+    vector_inner_product vector_l2_distance vector_norm vector_normalize vector_sum version xpath
+    xpath_boolean xpath_double xpath_float xpath_int xpath_long xpath_number xpath_short xpath_string years
 """

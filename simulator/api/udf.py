@@ -10,9 +10,10 @@ from simulator.api import active
 from simulator.api.column import Column, ColumnOrName, name_or_column
 from simulator.cluster.python import EvalType, ShippedFunction
 from simulator.errors import NotSimulated, PySparkTypeError, PySparkValueError
+from simulator.functions import registry
 from simulator.plan.analyzer.names import DeferredExpression, select
-from simulator.plan.compound import PythonUDF
-from simulator.plan.expressions import Expression, new_expr_id
+from simulator.plan.compound import AggregateExpression, PythonUDF
+from simulator.plan.expressions import Call, Expression, new_expr_id
 from simulator.plan.logical import MapInPandas
 from simulator.plan.relations import output_of
 from simulator.plan.types import DataType, StringType, StructType
@@ -41,8 +42,6 @@ class UserDefinedFunction:
     ) -> None:
         if not callable(func) or not isinstance(returnType, DataType | str):
             raise PySparkTypeError("NOT_EXPECTED_TYPE", "A UDF takes a function, and a DataType or its name.")
-        if evalType == EvalType.GROUPED_AGGREGATE:
-            raise NotSimulated("a pandas UDF that aggregates", "Use groupBy(...).applyInPandas instead.")
         update_wrapper(self, func, updated=())
         self.func, self._type, self.evalType, self.deterministic = func, returnType, evalType, deterministic
         self._name = name or str(getattr(func, "__name__", type(func).__name__))
@@ -69,8 +68,18 @@ class UserDefinedFunction:
         # Classic captures the outside variables now, for good. A Connect client does so anew for each action.
         self._shipped = self._shipped or ShippedFunction(self.func, capture_now=not _is_remote())
         return Column(
-            DeferredExpression(self._name, self._builder(self._shipped), tuple(map(name_or_column, args)))
+            DeferredExpression(self._name, self._caller(self._shipped), tuple(map(name_or_column, args)))
         )
+
+    def _caller(self, function: ShippedFunction) -> Callable[..., Expression]:
+        if self.evalType != EvalType.GROUPED_AGGREGATE:
+            return self._builder(function)
+        # To the analyzer and the optimizer it is one more aggregate function. Only the planner looks inside.
+        entry = registry.Function(
+            registry.PANDAS_AGGREGATE, self._name, self.func, (), kind="aggregate", null=True
+        )
+        data_type = self.returnType
+        return lambda *args: AggregateExpression(Call(entry, args, data_type, detail=function), new_expr_id())
 
     def _builder(self, function: ShippedFunction) -> Callable[..., PythonUDF]:
         name, data_type, eval_type, deterministic = (
@@ -148,7 +157,7 @@ class UDFRegistration:
                 "CANNOT_SPECIFY_RETURN_TYPE_FOR_UDF", "This UDF has a return type already."
             )
         registered._shipped = ShippedFunction(registered.func)
-        build = registered._builder(registered._shipped)
+        build = registered._caller(registered._shipped)
         self.sparkSession._session.udfs[name.lower()] = lambda args: build(*args)
         return f
 

@@ -1,6 +1,7 @@
 """From paths or a table to a relation: list the files, then settle the schema. Spark: DataSource."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -14,6 +15,7 @@ from simulator.catalog.store import resolve
 from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated
 from simulator.plan.relations import LogicalRelation, output_of
 from simulator.plan.types import StructField, StructType
+from simulator.trace.model import PlanNode, Query
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -87,6 +89,22 @@ def relation_of_paths(
         [field.name for field in partitions],
         options,
     )
+
+
+@contextmanager
+def inferring_for(session: Session, command: str) -> Iterator[None]:
+    """The jobs that infer a schema for a SQL command belong to that command's own query."""
+    recorder, outer = session.recorder, session.recorder.query
+    query = Query(
+        next(session.app.query_ids), PlanNode(f"Execute {command}"), action=recorder.step.action or ""
+    )
+    position, recorder.query = len(recorder.step.queries), query
+    try:
+        yield
+    finally:
+        recorder.query = outer
+        if query.job_ids:
+            recorder.step.queries.insert(position, query)
 
 
 def relation_of_table(session: Session, table: Table, options: Mapping[str, str]) -> FileRelation:

@@ -10,7 +10,7 @@ from simulator.catalog import assignment, delta_writing
 from simulator.catalog.catalog import WAREHOUSE, Table
 from simulator.catalog.formats import format_class
 from simulator.catalog.listing import partition_folder
-from simulator.catalog.reading import check_distinct_names, relation_of_paths
+from simulator.catalog.reading import check_distinct_names, inferring_for, relation_of_paths
 from simulator.catalog.store import qualified, resolve
 from simulator.catalog.write_job import Destination, Write, overwrites_dynamically
 from simulator.errors import AnalysisException
@@ -149,9 +149,10 @@ def create_table(
     if schema is None:
         read_options = {key: value for key, value in (options or {}).items() if key != "path"}
         paths = [options["path"]] if options and "path" in options else []
-        found = relation_of_paths(
-            session, format or session.compute.default_format, paths, None, read_options
-        )
+        with inferring_for(session, "CreateDataSourceTableCommand"):
+            found = relation_of_paths(
+                session, format or session.compute.default_format, paths, None, read_options
+            )
         schema, format, partition_by = found.schema, found.format_name, found.partition_columns
     table = new_table(session, name, schema, format, partition_by, options)
     old = _existing(session, name)

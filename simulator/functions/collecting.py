@@ -13,8 +13,11 @@ from simulator.functions.evaluate import fold
 from simulator.functions.hashing import murmur3
 from simulator.functions.parameters import ANY, Constant
 from simulator.functions.registry import spark_function
+from simulator.functions.resolve import wrong_argument_count
+from simulator.functions.sorting import sort_rows
 from simulator.plan import types as t
-from simulator.plan.expressions import Call, Literal
+from simulator.plan.expressions import Attribute, Call, Expression, Literal, SortOrder
+from simulator.plan.rows import PARTITION
 
 
 class Collecting(Aggregate):
@@ -98,28 +101,64 @@ class CollectSet(Collecting):
         return nested.regroup(table.sort("row", "bucket", "code", maintain_order=True)["value"], sizes)
 
 
-def _with_delimiter(call: Call) -> Call:
-    return call.copy(args=(*call.args, Literal(None, t.STRING))[:2])
+def _with_delimiter_and_order(call: Call) -> Call:
+    """The keys of WITHIN GROUP come as sort orders. Their directions become the call's detail."""
+    value, delimiter = (*call.args, Literal(None, t.STRING))[:2]
+    order = [key for key in call.args[2:] if isinstance(key, SortOrder)]
+    if len(order) < len(call.args[2:]):
+        raise wrong_argument_count(call.function, "1 or 2", len(call.args))
+    directions = tuple((key.ascending, key.nulls_first) for key in order)
+    return call.copy(args=(value, delimiter, *(key.child for key in order)), detail=directions)
+
+
+def _order_of(call: Call, keys: Sequence[Expression]) -> list[SortOrder]:
+    assert isinstance(call.detail, tuple)
+    return [SortOrder(key, *direction) for key, direction in zip(keys, call.detail, strict=True)]
+
+
+def _listagg_text(call: Call) -> str:
+    parts = [*call.args[:2], *_order_of(call, call.args[2:])]
+    return f"{call.function.spelling}({', '.join(map(str, parts))}, 0, 0)"
+
+
+def _listagg_name(call: Call) -> str:
+    order = ", ".join(key.sql for key in _order_of(call, call.args[2:]))
+    within = f" WITHIN GROUP (ORDER BY {order})" if order else ""
+    return f"{call.function.spelling}({call.args[0].sql}, {call.args[1].sql}){within}"
 
 
 @spark_function(
     t.STRING,
     Constant(t.STRING, required=True),
+    ANY,
     name="listagg",
     aliases=["string_agg"],
-    prepare=_with_delimiter,
-    shown="{name}({args}, 0, 0)",
-    named="{name}({args})",
+    prepare=_with_delimiter_and_order,
+    shown=_listagg_text,
+    named=_listagg_name,
     **AGGREGATE,
 )
 class ListAgg(Collecting):
-    """The values that are not null, joined into one string."""
+    """The values that are not null, joined into one string. SQL's WITHIN GROUP (ORDER BY ...) sorts them."""
 
-    def update(self, value: pl.Series, delimiter: str | None = None) -> list[Reduce]:
-        return super().update(value)
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        value, _, *keys = call.args
+        self.columns = [Attribute("", arg.data_type, True, i) for i, arg in enumerate([value, *keys])]
+        self.input_type = t.StructType([t.StructField(c.key, c.data_type) for c in self.columns])
+
+    def update(self, value: pl.Series, delimiter: str | None = None, *order: pl.Series) -> list[Reduce]:
+        rows = pl.DataFrame({c.key: values for c, values in zip(self.columns, [value, *order], strict=True)})
+        return super().update(nested.keep_where(rows.to_struct(), value.is_not_null()))
 
     def result(self, *buffer: pl.Series) -> pl.Series:
-        return nested.keep_where(buffer[0].list.join(self.constant(1) or ""), buffer[0].list.len() > 0)
+        sizes, (value, *keys) = buffer[0].list.len(), self.columns
+        rows = nested.elements_of(buffer[0]).struct.unnest()
+        if keys:  # Each group is sorted as a partition would be.
+            rows = rows.with_columns(nested.origins(sizes).alias(PARTITION))
+            rows = sort_rows(rows, _order_of(self.call, keys))
+        joined = nested.regroup(rows[value.key], sizes).list.join(self.constant(1) or "")
+        return nested.keep_where(joined, sizes > 0)
 
 
 def _breaks_ties(call: Call) -> bool:

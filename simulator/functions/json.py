@@ -33,12 +33,16 @@ from simulator.plan.types import INT, STRING, ArrayType, StructField, StructType
 _STEP = r"\.([^.\[]+)|\['([^'?]+)'\]|\[(\d+|\*)\]"
 
 
-def _options(call: Call, position: int) -> JsonOptions:
+def constant_options(call: Call, position: int) -> dict[str, str]:
     given = call.args[position:]
     if given and not (given[0].foldable and isinstance(given[0].data_type, t.MapType)):
         message = f"The options of {call.name} must be a map() of constant strings."
         raise AnalysisException("INVALID_OPTIONS.NON_MAP_FUNCTION", message, sqlstate="42K06")
-    options = {str(key): str(value) for key, value in fold(given[0]).value} if given else {}
+    return {str(key): str(value) for key, value in fold(given[0]).value} if given else {}
+
+
+def _options(call: Call, position: int) -> JsonOptions:
+    options = constant_options(call, position)
     return JsonOptions.of(
         {k: v for k, v in options.items() if k.lower() != "multiline"}, call.settings.time_zone
     )
@@ -51,19 +55,22 @@ def _check_container(call: Call, data_type: t.DataType) -> None:
         )
 
 
-def _with_schema(call: Call) -> Call:
-    """Leaves only the text as an argument, as Spark does."""
+def constant_schema(call: Call) -> t.DataType:
     from simulator.sql.ddl import parse_data_type
 
     if not call.args[1:]:
         raise wrong_argument_count(call.function, "2 or 3", 1)
     if not call.args[1].foldable or not isinstance(text := fold(call.args[1]).value, str):
-        message = f"The schema of from_json must be a constant string, and {call.args[1].sql} is not."
+        message = f"The schema of {call.name} must be a constant string, and {call.args[1].sql} is not."
         raise AnalysisException("INVALID_SCHEMA.NON_STRING_LITERAL", message, sqlstate="42K07")
-    schema = (
+    return (
         t.from_json_value(json.loads(text)) if text.lstrip().startswith(("{", '"')) else parse_data_type(text)
     )
-    options, prepared = _options(call, 2), call.copy(args=call.args[:1])
+
+
+def _with_schema(call: Call) -> Call:
+    """Leaves only the text as an argument, as Spark does."""
+    schema, options, prepared = constant_schema(call), _options(call, 2), call.copy(args=call.args[:1])
     _check_container(prepared, schema)
     if isinstance(schema, t.MapType) and schema.keyType != STRING:
         raise type_mismatch(prepared, "INVALID_JSON_MAP_KEY_TYPE", "the keys of a JSON object are strings")
@@ -78,23 +85,23 @@ def _detail(call: Call) -> tuple[t.DataType, JsonOptions]:
     return call.detail
 
 
-def _scala(data_type: t.DataType) -> str:
+def scala_text(data_type: t.DataType) -> str:
     """A type as it prints in the JVM."""
     match data_type:
         case StructField(name=name, dataType=inner, nullable=nullable):
-            return f"StructField({name},{_scala(inner)},{str(nullable).lower()})"
+            return f"StructField({name},{scala_text(inner)},{str(nullable).lower()})"
         case StructType():
-            return f"StructType({','.join(map(_scala, data_type))})"
+            return f"StructType({','.join(map(scala_text, data_type))})"
         case ArrayType(elementType=element, containsNull=nullable):
-            return f"ArrayType({_scala(element)},{str(nullable).lower()})"
+            return f"ArrayType({scala_text(element)},{str(nullable).lower()})"
         case t.MapType(keyType=key, valueType=value, valueContainsNull=nullable):
-            return f"MapType({_scala(key)},{_scala(value)},{str(nullable).lower()})"
+            return f"MapType({scala_text(key)},{scala_text(value)},{str(nullable).lower()})"
     return repr(data_type).removesuffix("()").replace(" ", "")
 
 
 def _from_json_text(call: Call) -> str:
     fields = call.data_type.fields if isinstance(call.data_type, StructType) else [call.data_type]
-    schema = ", ".join(map(_scala, fields))
+    schema = ", ".join(map(scala_text, fields))
     return f"from_json({schema}, {call.args[0]}, Some({call.settings.time_zone}), false)"
 
 
@@ -137,7 +144,7 @@ def _with_options(call: Call) -> Call:
 
 def _to_json_text(call: Call) -> str:
     evaluator = (
-        f"StructsToJsonEvaluator(Map(),{_scala(call.args[0].data_type)},Some({call.settings.time_zone}))"
+        f"StructsToJsonEvaluator(Map(),{scala_text(call.args[0].data_type)},Some({call.settings.time_zone}))"
     )
     return f"invoke({evaluator}.evaluate({call.args[0]}))"
 

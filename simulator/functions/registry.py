@@ -47,7 +47,10 @@ FAMILIES = [
     "formatting",
     "encodings",
     "similarity",
+    "number_formats",
+    "csv",
 ]
+PANDAS_AGGREGATE = "pandas aggregate"  # The name of every such UDF. Its own name is its spelling.
 _CO_VARARGS = 4
 
 type Printer = str | Callable[[Call], str]

@@ -224,6 +224,9 @@ class ExpressionTranslator(ABC):
                     self._call(tree.this),
                     map(self.sort_order, tree.expression.expressions),
                 )
+                if call.name in ("listagg", "string_agg"):
+                    value, delimiter = (*call.args, Literal(None, t.STRING))[:2]
+                    return call.copy(args=(value, delimiter, *call.args[2:], first, *others))
                 if others or not first.ascending or not call.name.startswith("percentile_"):
                     raise NotSimulated(f"{call.name} with this WITHIN GROUP")
                 return call.copy(args=(first.child, *call.args))

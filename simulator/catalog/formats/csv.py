@@ -1,7 +1,7 @@
 """CSV files. Spark: CSVFileFormat and CSVDataSource."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -132,11 +132,17 @@ class CSV(LineFormat):
                 pl.col(PIECE).eq_missing(pl.col(PIECE).shift()) | ~pl.col(PIECE).is_in(starts)
             )
         records = self.first(records, request.limit)
+        values, malformed = self.parse(records[LINE], request.fields, request.wanted)
+        return self.settle(request.paths, records, request.wanted, values, malformed)
 
+    def parse(
+        self, lines: pl.Series, fields: Sequence[StructField], wanted: Sequence[StructField]
+    ) -> tuple[dict[str, pl.Series], Callable[[], pl.Series]]:
+        """The wanted fields' values, and a way to tell which lines are malformed."""
         # Only the wanted fields are parsed, so a record that is malformed for one query is fine for another.
-        in_file = [field for field in request.fields if field.name != self.corrupt_column]
-        parsed = {at: f for at, f in enumerate(in_file) if f in request.wanted}
-        widths, *texts = self._fields(records[LINE], list(parsed)).get_columns()
+        in_file = [field for field in fields if field.name != self.corrupt_column]
+        parsed = {at: f for at, f in enumerate(in_file) if f in wanted}
+        widths, *texts = self._fields(lines, list(parsed)).get_columns()
         values = {
             f.name: csv_values.parse(self, t, f.dataType) for f, t in zip(parsed.values(), texts, strict=True)
         }
@@ -147,7 +153,7 @@ class CSV(LineFormat):
                 wrong |= given.is_not_null() & value.is_null()
             return wrong
 
-        return self.settle(request.paths, records, request.wanted, values, malformed)
+        return values, malformed
 
     def _lines(self, texts: Sequence[pl.Series]) -> pl.DataFrame:
         dialect = Dialect(self.options, writing=True)

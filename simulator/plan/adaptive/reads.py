@@ -1,4 +1,4 @@
-"""Chooses the tasks that read a finished shuffle. Spark: CoalesceShufflePartitions, OptimizeShuffleWithLocalRead."""
+"""Which tasks read a finished shuffle. Spark: CoalesceShufflePartitions and OptimizeShuffleWithLocalRead."""
 
 import math
 from collections.abc import Sequence
@@ -82,7 +82,7 @@ def target_size(total: int, cores: int, conf: SQLConf) -> int:
 
 
 def pack(sizes: Sequence[int], target: int, conf: SQLConf, first: int = 0) -> list[CoalescedPartitionSpec]:
-    """Neighbours are packed until the next would pass the target. A tiny group joins its smaller neighbour."""
+    """Packs neighbours until the next would pass the target. A tiny group joins its smaller neighbour."""
     smallest = conf.size("spark.sql.adaptive.coalescePartitions.minPartitionSize")
     target = max(target, smallest)
     groups: list[list[int]] = []  # [start, end, bytes]

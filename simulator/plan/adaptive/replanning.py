@@ -1,5 +1,7 @@
 """What a logical plan learns from the stages that have run. Spark: AQEOptimizer."""
 
+from msgspec import structs
+
 from simulator.plan.adaptive.stages import BroadcastQueryStageExec, QueryStageExec, ShuffleQueryStageExec
 from simulator.plan.join_keys import BUILDS_LEFT, BUILDS_RIGHT, JoinKeys, join_keys, null_aware_keys
 from simulator.plan.logical import Join, LogicalPlan
@@ -97,6 +99,7 @@ def reoptimize(plan: LogicalPlan) -> LogicalPlan:
         empty=lambda part: EmptyRelation(part.output, Boxed(part)),
         can_stand_alone=can_stand_alone,
     )
+    empties = structs.replace(empties, kinds=None)  # There may be nothing left but an EmptyRelation.
     rules = [
         eliminate_not_in_with_null,
         empties,

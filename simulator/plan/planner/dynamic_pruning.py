@@ -1,4 +1,4 @@
-"""Skips the partition folders that a broadcast join cannot match. Spark: PartitionPruning and PlanDynamicPruningFilters.
+"""Skips the partition folders that a broadcast join cannot match. Spark: PlanDynamicPruningFilters.
 
 It costs nothing, because the small side has to be broadcast before the scan starts anyway.
 """
@@ -77,7 +77,7 @@ def prune_partitions(join: SparkPlan) -> SparkPlan:
     source = next(node.tags.logical for node in built.walk() if node.tags.logical)
     if not (source and _is_selective(source)):
         return join
-    # Under AQE the broadcast has run, as a stage. Without it the scan comes first, and the join reuses its exchange.
+    # Under AQE the broadcast has run already. Otherwise the scan comes first, and the join reuses it.
     [exchange] = built.wrapped or [built]
     original = exchange.original if isinstance(exchange, ReusedExchangeExec) else Boxed(exchange)
     again = ReusedExchangeExec(built.output, original)  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Puts an exchange or a sort wherever a child does not give what its parent needs. Spark: EnsureRequirements."""
+"""Puts an exchange or a sort wherever a child lacks what its parent needs. Spark: EnsureRequirements."""
 
 from collections.abc import Sequence
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from simulator.catalog.catalog import StoredView, Table
-from simulator.catalog.reading import as_plan, check_distinct_names, relation_of_paths
+from simulator.catalog.reading import as_plan, check_distinct_names, inferring_for, relation_of_paths
 from simulator.catalog.writing import table_exists_error
 from simulator.errors import AnalysisException, NotSimulated, ParseException
 from simulator.plan.compound import WindowExpression
@@ -44,7 +44,12 @@ def files_as_query(source: str, options: Mapping[str, str]) -> Callable[[Session
     """CREATE TEMPORARY VIEW v USING csv OPTIONS (path '...')"""
     options = {key.lower(): value for key, value in options.items()}
     paths = [options.pop("path")] if "path" in options else []
-    return lambda session: AnalysisBarrier(as_plan(relation_of_paths(session, source, paths, None, options)))
+
+    def read(session: Session) -> LogicalPlan:
+        with inferring_for(session, "CreateTempViewUsing"):
+            return AnalysisBarrier(as_plan(relation_of_paths(session, source, paths, None, options)))
+
+    return read
 
 
 def check_temporary_name(parts: Name) -> None:
