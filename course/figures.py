@@ -34,8 +34,9 @@ class Place:
 
     @property
     def main_step(self) -> Step:
-        """The one to replay."""
-        return next((step for step in self.steps if step.jobs or step.error), self.steps[-1])
+        """The one to replay: a failure on either side, or else the first that ran a job."""
+        failed = [step for side in self.on_each_side() for step in side.steps if step.error]
+        return (failed or [step for step in self.steps if step.jobs] or self.steps[-1:])[0]
 
     def count(self, *kinds: type) -> int:
         return sum(isinstance(event, kinds) for step in self.steps for event in step.events)
@@ -103,7 +104,6 @@ MEASURES = {
     "misses": Measure(lambda at: at.count(events.BlockMissed), "block"),
     "evicted": Measure(lambda at: at.count(events.BlockEvicted), "block"),
     "stored": Measure(lambda at: sum(entry.cached_partitions for entry in at.steps[-1].storage), "block"),
-    "on_disk": Measure(lambda at: sum(e.blocks.count("disk") for e in at.steps[-1].storage), "block"),
     "plan_size": Measure(
         lambda at: max((query.plan_size for step in at.steps for query in step.queries), default=0), "node"
     ),

@@ -1,7 +1,6 @@
 """Which lessons are done, kept in the user's data folder."""
 
 import os
-import tempfile
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
@@ -11,6 +10,7 @@ import platformdirs
 from msgspec import Struct
 
 from course.lesson import BUILT_IN, Lesson
+from simulator.script.saving import write_atomically
 
 VERSION = 1
 
@@ -34,17 +34,6 @@ class _LeftAlone(Exception):
 
 def progress_path() -> Path:
     return platformdirs.user_data_path("cachelab", appauthor=False) / "progress.json"
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """A crash leaves the old file or the new one, never half of one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete_on_close=False) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-        file.close()
-        os.replace(file.name, path)
 
 
 class Progress:

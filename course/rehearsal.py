@@ -62,12 +62,12 @@ def rehearse(lesson: Lesson, simulate: Callable[[Request], Trace] = in_a_child) 
         )
         for each in trace.runs:
             for error in outcome.own_errors(each):
-                if not edited or outcome.cannot_tell(error):
-                    problem = f"line {error.line} fails on {each.mode}{' once edited' * edited}"
-                    advice = (
-                        f" If that is meant, add `# fails on {each.mode}: {error.condition or error.type}`."
-                    )
-                    raise LessonError(lesson.path, f"{problem}: {error.message}{advice * (not edited)}")
+                problem = f"line {error.line} fails on {each.mode}{' once edited' * edited}: {error.message}"
+                if outcome.cannot_tell(error):
+                    raise LessonError(lesson.path, problem)
+                if not edited:
+                    comment = f"# fails on {each.mode}: {error.condition or error.type}"
+                    raise LessonError(lesson.path, f"{problem} If that is meant, add `{comment}`.")
         shown = without_giveaways(code)
         return replace(trace, runs=[replace(each, source=shown) for each in trace.runs])
 

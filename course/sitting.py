@@ -45,12 +45,13 @@ class Sitting:
         if choice == puzzle.right:
             return [f"Right: {answer}.", *puzzle.because]
         reasons = [f"From the trace: {' '.join(puzzle.reasons)}"] if puzzle.reasons else []
-        return [f"Not quite. The answer is: {answer}.", *puzzle.because, *reasons]
+        verdict = f'Not quite. You chose "{puzzle.choices[choice]}", and the answer is "{answer}".'
+        return [verdict, *puzzle.because, *reasons]
 
     def summary(self) -> str:
         score = self.score
         again = "" if score.right == score.asked else " The surprises are the ones that you will remember."
-        return f"Lesson done. You predicted {score.right} of {score.asked}.{again}"
+        return f"Lesson done. You got {score.right} of {score.asked} right.{again}"
 
 
 def _pages(rehearsal: Rehearsal) -> Iterator[Page]:

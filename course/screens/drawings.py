@@ -8,7 +8,7 @@ from course.rehearsal import LETTERS, MARKUP, Prose, Puzzle
 from course.sitting import Sitting, lines_to_read
 from visualize.drawing import Drawing
 from visualize.listing import Listing
-from visualize.styles import BAD, FAINT, GOOD, STAGE, STRONG, WARNING
+from visualize.styles import FAINT, GOOD, STAGE, STRONG, WARNING
 from visualize.text import line, split_lines, wrap
 
 MARKED = "marked"
@@ -59,10 +59,7 @@ def draw_question(sitting: Sitting, puzzle: Puzzle, width: int) -> Drawing:
             drawing.selectable(letter, list)
         return drawing
     verdict, *rest = sitting.feedback(page.number)
-    if chosen == puzzle.right:
-        add_prose(drawing, [f"✓ {verdict}"], f"{STRONG} {GOOD}")
-    else:
-        drawing.add(f" ✗ You chose: {puzzle.choices[chosen]}.", style=BAD)
-        drawing.lines += wrap(line(verdict, style=STRONG), width, "   ")
+    sign, colour = ("✓", GOOD) if chosen == puzzle.right else ("✗", WARNING)
+    drawing.lines += wrap(line(verdict, style=f"{STRONG} {colour}"), width, (f" {sign} ", colour))
     add_prose(drawing, rest)
     return drawing

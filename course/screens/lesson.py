@@ -16,17 +16,15 @@ from course.lesson import Lesson, without_giveaways
 from course.progress import Progress
 from course.rehearsal import LETTERS, Prose, Puzzle, Rehearsal, rehearse
 from course.screens.drawings import MARKED, add_prose, draw_code, draw_question, styled
+from course.screens.widgets import Half, Watch
 from course.sitting import Sitting
 from simulator.errors import UsageError
 from simulator.script.child import Request, Simulation
 from simulator.trace.model import Trace
-from visualize.alignment import Alignment
-from visualize.cursor import Cursor
 from visualize.drawing import Drawing
 from visualize.styles import STRONG
 from visualize.text import fit, line
 from visualize.widgets.pane import Pane
-from visualize.widgets.replay import Replay
 
 type Leaving = Literal["list", "next", "play"]
 
@@ -66,7 +64,6 @@ class LessonScreen(ModalScreen[Leaving | None]):
         *(Binding(letter, f"answer('{letter}')", show=False) for letter in LETTERS),
         Binding("m,k,e,x,r", "only_in_free_play", show=False),
         Binding("t", "app.switch_theme", show=False),
-        Binding("question_mark", "app.help", show=False),
     ]
 
     class Rehearsed(Message):
@@ -82,7 +79,7 @@ class LessonScreen(ModalScreen[Leaving | None]):
         self.lesson, self.following, self.progress, self.sitting = lesson, following, progress, sitting
         self.waiting = ["Running the lesson…"]
         self.heading, self.look = Label(id="heading"), Label(id="look")
-        self.code, self.prose = Pane(id="code"), Pane(id="prose")
+        self.code, self.prose = Half(id="code"), Half(id="prose")
         self._simulation: Simulation | None = None
         self._left = False
 
@@ -143,13 +140,13 @@ class LessonScreen(ModalScreen[Leaving | None]):
         page = self.sitting.page if self.sitting else None
         watched = page.puzzle if page and page.kind == "watch" else None
         with self.app.batch_update():
-            await self.query(Replay).remove()
+            await self.query(Watch).remove()
             self.set_class(watched is not None, "-watching")
             self.look.display = watched is not None
             if watched:
                 words = " ".join(watched.look) or f"This is line {watched.watched.line}."
                 self.look.update(Content.from_rich_text(line(("Watch  ", STRONG), styled(words))))
-                await self.mount(replay := _replay_of(watched), after=self.look)
+                await self.mount(replay := Watch(watched), after=self.look)
                 replay.focus()
             else:
                 self.code.selected, self.prose.selected = MARKED, ""
@@ -175,6 +172,7 @@ class LessonScreen(ModalScreen[Leaving | None]):
         self.heading.update(Content.from_rich_text(line(title, " ", dots)))
         self.prose.entitle(line(sitting.page.title if sitting else "", style=STRONG))
 
+    @on(Half.Resized)
     def _aim(self) -> None:
         """Once the panes have their sizes: the marked lines come into sight, or else the script's end."""
         rows = [target.row for target in self.code.drawing.targets]
@@ -185,12 +183,12 @@ class LessonScreen(ModalScreen[Leaving | None]):
         self.code.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
         sides = " and ".join(self.lesson.plan.sides)
         edited = " · ± edited" * bool(self.puzzle and self.puzzle.edited)
-        self.code.entitle(line(f"{self.lesson.name} · on {sides}{edited}"), "pgup pgdn" * (length > room))
+        self.code.entitle(line(f"Runs on {sides}{edited}"), "pgup pgdn" * (length > room))
         self._hint()
 
     def _hint(self) -> None:
         if letters := self.open_choices:
-            hint = f"press {letters[0]} to {letters[-1]}, or ↑↓ and enter"
+            hint = f"press {' '.join(letters)}, or ↑↓ and enter"
         elif not self.sitting:
             hint = ""
         elif self._more_to_read:
@@ -201,7 +199,7 @@ class LessonScreen(ModalScreen[Leaving | None]):
 
     @property
     def _more_to_read(self) -> bool:
-        return self.prose.scroll_y < self.prose.max_scroll_y
+        return self.prose.scroll_y + self.prose.size.height < len(self.prose.drawing.lines)
 
     def _draw_prose(self, width: int) -> Drawing:
         drawing, sitting = Drawing(min(width, WIDEST_PROSE)), self.sitting
@@ -246,12 +244,13 @@ class LessonScreen(ModalScreen[Leaving | None]):
             self.prose.scroll_end(animate=False, immediate=True)
             self.prose.refresh()
         else:
-            pane = self.prose if self.prose.max_scroll_y else self.code
+            pane = self.prose if len(self.prose.drawing.lines) > self.prose.size.height else self.code
             pane.scroll_relative(y=by, animate=False, immediate=True)
 
     def action_scroll_code(self, by: int) -> None:
         self.code.scroll_relative(y=by * max(self.code.size.height - 1, 1), animate=False, immediate=True)
 
+    @on(Watch.Finished)
     async def action_go_on(self) -> None:
         if not self.sitting:
             return
@@ -279,13 +278,3 @@ class LessonScreen(ModalScreen[Leaving | None]):
 
     def action_only_in_free_play(self) -> None:
         self.notify("That key works in free play. Press f to go there.")
-
-
-def _replay_of(puzzle: Puzzle) -> Replay:
-    place = puzzle.watched
-    alignment = Alignment(place.trace)
-    cursor = Cursor(alignment)
-    for position in range(len(alignment.moments)):
-        if any(step is place.main_step for step in alignment.steps(position)):
-            cursor.go(position)
-    return Replay(cursor, puzzle.tab)

@@ -1,4 +1,4 @@
-"""Nothing runs until you ask for rows."""
+"""When does Spark do the work?"""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }
@@ -15,7 +15,8 @@ print(light.agg(F.min("grams")).first()[0])
 # /// lesson
 # puzzle = """
 # A bakery weighs every loaf, and wants to know how many came out light. The script builds its
-# DataFrame in three lines, and then asks two questions about it.
+# DataFrame in three lines, and then asks two questions about it. (The comment at the top sets up the
+# simulated cluster. You can ignore it for now.)
 #
 # Which of these lines make the cluster do any work?
 # """

@@ -1,4 +1,4 @@
-"""Rows live in partitions, and a shuffle moves them."""
+"""Partitions, tasks and shuffles."""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }
@@ -44,7 +44,7 @@ print(sorted(per_depot.collect()))
 # answer = "urgent.tasks"
 # guesses = [1, 6, 8]
 # because = "One task for each partition. Each filters its own rows, so one stage is enough."
-# look = "One stage, and a row of the table for each task."
+# look = "One stage. Each bar of the timeline is a task, and the two executors take two each."
 #
 # [[predict]]
 # ask = "How many stages does {depots} need to count the parcels of each depot?"
@@ -59,7 +59,7 @@ print(sorted(per_depot.collect()))
 # answer = "depots.shuffled"
 # guesses = [3, 600]
 # because = "Each task counts its own parcels first, and sends one subtotal for each depot."
-# look = "See what each task of the first stage wrote, and which tasks of the second got anything."
+# look = "The first stage's Shuffle Write is the second's Shuffle Read. Press pgdn for each task."
 #
 # [[what_if]]
 # edit = { 'partitions", 8)' = 'partitions", 200)' }
@@ -73,5 +73,5 @@ print(sorted(per_depot.collect()))
 # All the rows of a key go to one partition, and there are only three depots. Spark still starts
 # {depots.last_tasks}, and the rest find nothing to do.
 # """
-# look = "Scroll down with pgdn to the second stage: nearly all its tasks are empty."
+# look = "The timeline is now mostly empty tasks, and each still costs a little time."
 # ///

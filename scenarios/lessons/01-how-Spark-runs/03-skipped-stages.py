@@ -1,4 +1,4 @@
-"""Jobs, stages, and the stages that Spark skips."""
+"""Jobs, stages and skipped stages."""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }

@@ -1,4 +1,4 @@
-"""AQE looks at each shuffle, then plans the rest."""
+"""What adaptive query execution changes."""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = true }

@@ -1,4 +1,4 @@
-"""Count, then group: with no cache, with cache(), and with a checkpoint."""
+"""Count, then group: no cache, a cache, and a checkpoint."""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }

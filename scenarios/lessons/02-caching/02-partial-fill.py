@@ -1,4 +1,4 @@
-"""A cache holds only the partitions that something has read."""
+"""When does a cache fill, and how far?"""
 
 from pyspark.sql import functions as F
 
@@ -21,7 +21,8 @@ print(readings.count())
 # stored, it computes all of that partition and stores it. Partitions that no task needed stay empty.
 #
 # `show`, `take` and `first` stop as soon as they have enough rows, so they may fill only part of a
-# cache. The Storage tab of the Spark UI shows this as "Fraction Cached".
+# cache. The Storage tab of the Spark UI shows this as "Fraction Cached". (If the cached plan has a
+# shuffle in it, AQE fills the whole cache first.)
 #
 # You rarely need to warm a cache: your first real action fills it anyway. When you do want it full, use
 # `count()`, which visits every partition.
@@ -54,7 +55,7 @@ print(readings.count())
 # guesses = [0, 997, 1000]
 # because = "One partition comes from the cache. The other {count.misses:n} are computed now, and stored."
 # tab = "Storage"
-# look = "Now the cache is full. Press , and . to go through the step block by block."
+# look = "Now the cache is full. The keys `,` and `.` go back and forth through the step, block by block."
 #
 # [[what_if]]
 # edit = { "readings.show(3)" = 'readings.orderBy("celsius").show(3)' }

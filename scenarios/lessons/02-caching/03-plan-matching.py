@@ -1,4 +1,4 @@
-"""Classic Spark finds a cache by its plan, and near misses do not count."""
+"""How Spark finds a cache, and how it misses one."""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }

@@ -1,4 +1,4 @@
-"""What a cache cannot save, and when it makes more work."""
+"""What a cache cannot save, and when it hurts."""
 
 import tempfile
 

@@ -1,4 +1,4 @@
-"""A storage level says what to do with a block that does not fit."""
+"""Storage levels: when the blocks do not fit."""
 
 # /// cachelab
 # executors = 1
@@ -42,7 +42,7 @@ lowest = codes.agg(F.min("code")).first()
 # answer = "highest.outcome"
 # because = "A cache is only a hint. Spark kept {highest.stored}, and let the others go."
 # tab = "Storage"
-# look = "The gaps in the row of blocks are partitions that are not stored."
+# look = "■ is a block in memory, and ↓ is one that was let go."
 #
 # [[predict]]
 # ask = "Where does the next action, on {lowest}, get its rows?"
@@ -52,7 +52,7 @@ lowest = codes.agg(F.min("code")).first()
 # every later action.
 # """
 # tab = "Storage"
-# look = "Hits and misses in one step. Press , and . to follow them one by one."
+# look = "Hits and misses in one step. The keys `,` and `.` go back and forth through them."
 #
 # [[what_if]]
 # edit = { "Level.MEMORY_ONLY" = "Level.MEMORY_AND_DISK" }
@@ -63,5 +63,5 @@ lowest = codes.agg(F.min("code")).first()
 # {lowest.before.source_rows:n}.
 # """
 # tab = "Storage"
-# look = "No gaps: ■ is a block in memory, and ▨ one on disk."
+# look = "Nothing is let go: ■ is a block in memory, and ▨ one on disk."
 # ///

@@ -1,4 +1,4 @@
-"""Two caches that do not fit together push each other out."""
+"""Eviction: two caches, and room for one."""
 
 # /// cachelab
 # executors = 1
@@ -52,7 +52,7 @@ print("south again", south.count())
 # guesses = [0, 4]
 # because = "New blocks win. Spark evicts old ones, one at a time, until the newcomer fits."
 # tab = "Storage"
-# look = "↓ marks an evicted block. Press , and . to see which block pushed out which."
+# look = "↓ marks an evicted block. Go back with the key `,` to see which block pushed out which."
 #
 # [[predict]]
 # ask = "South was complete after {south}. How many of its four blocks does {south_again} find?"

@@ -1,4 +1,4 @@
-"""A cache notices some changes to its source, and misses others."""
+"""When the source changes under a cache."""
 
 TABLE = "main.default.bikes"
 spark.range(10).write.saveAsTable(TABLE)

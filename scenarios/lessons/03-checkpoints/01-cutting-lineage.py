@@ -1,4 +1,4 @@
-"""A checkpoint cuts the lineage that a loop keeps growing."""
+"""Lineage, loops and checkpoints."""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }
@@ -64,8 +64,8 @@ print(cut.agg(F.max("fish")).first()[0])
 # because = """
 # The cache is found by comparing plans, so the whole plan is still there. Only running it is saved.
 # """
-# tab = "Lineage"
-# look = "The cache sits at the end of the whole chain of DataFrames."
+# tab = "SQL"
+# look = "The old plan is folded away above the cache's scan. Press c to unfold it."
 #
 # [[predict]]
 # ask = "And how big is the plan for the same question on {from_cut}, after `localCheckpoint()`?"

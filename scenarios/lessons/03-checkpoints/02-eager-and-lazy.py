@@ -1,4 +1,4 @@
-"""A lazy checkpoint computes its rows twice."""
+"""Eager and lazy checkpoints."""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }

@@ -1,4 +1,4 @@
-"""Losing an executor under a cache, a checkpoint and a local checkpoint."""
+"""What survives the loss of an executor?"""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }
@@ -54,7 +54,7 @@ print("after:", local.count())  # fails on both: CHECKPOINT_RDD_BLOCK_ID_NOT_FOU
 # {cache.hits} survived. The other {cache.misses:n} are rebuilt from the lineage, and stored again.
 # """
 # tab = "Storage"
-# look = "The cache is whole again. ✗ marks the blocks that the local checkpoint has lost."
+# look = "The cache is whole again. Press ← to see it just after the loss, with ✗ for each lost block."
 #
 # [[predict]]
 # ask = "And the checkpoint, on {reliable}?"
@@ -77,5 +77,5 @@ print("after:", local.count())  # fails on both: CHECKPOINT_RDD_BLOCK_ID_NOT_FOU
 # answer = "local.reads"
 # because = "Every block had a copy on the other executor. That takes twice the space, and survives one loss."
 # tab = "Executors"
-# look = "The executor that survived holds a copy of every block of `local`."
+# look = "Executor 0 has a copy of every block of `local` on its disk. Executor 1 is the new one."
 # ///

@@ -1,4 +1,4 @@
-"""Count, then write, in three ways; and who cleans up afterwards."""
+"""Count, then write, in three ways. Who cleans up?"""
 
 # /// cachelab
 # conf = { "spark.sql.adaptive.enabled" = false }

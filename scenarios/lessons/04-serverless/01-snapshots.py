@@ -1,4 +1,4 @@
-"""On serverless, cache() takes a snapshot at once."""
+"""What cache() means on serverless."""
 
 from pyspark.sql import functions as F
 

@@ -1,4 +1,4 @@
-"""Only what is built from the cached DataFrame reads its snapshot."""
+"""Which DataFrames read a snapshot?"""
 
 
 def ripe_cheeses():

@@ -1,4 +1,4 @@
-"""On serverless, unpersist() destroys the DataFrame."""
+"""An early unpersist(), on both sides."""
 
 seeds = spark.range(0, 500, 1, 2).selectExpr("id", "id % 10 AS tray")
 seeds.cache()
@@ -55,5 +55,5 @@ print(back.count())
 # answer = "front.fails"
 # because = "The snapshot outlives its last reader. This order is the better one on classic too."
 # tab = "SQL"
-# look = "Both sides read what they stored."
+# look = "Both sides now go through their stored copy of `seeds`."
 # ///

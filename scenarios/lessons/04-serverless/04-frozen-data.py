@@ -1,4 +1,4 @@
-"""A snapshot is frozen, belongs to one session, and expires."""
+"""New rows, other sessions and the passing of time."""
 
 TABLE = "main.default.members"
 spark.range(30).write.saveAsTable(TABLE)

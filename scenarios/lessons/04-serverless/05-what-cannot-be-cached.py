@@ -1,4 +1,4 @@
-"""Column names, types and statements that serverless will not cache."""
+"""What serverless will not cache."""
 
 from pyspark.sql import functions as F
 

@@ -1,4 +1,4 @@
-"""One micro-batch, two destinations."""
+"""foreachBatch: one batch, two destinations."""
 
 import tempfile
 
@@ -58,7 +58,7 @@ process(save_cached, "second")
 # guesses = [200, 600]
 # because = "The batch is a plan, and each of the two writes runs it."
 # tab = "SQL"
-# look = "The first write scans the files. Press → to see the second scan them again."
+# look = "`Scan ExistingRDD` is the batch, which reads the files. Press → to see it read them again."
 #
 # [[predict]]
 # ask = "{cached} caches the batch first. How many rows does it read from the files on serverless?"

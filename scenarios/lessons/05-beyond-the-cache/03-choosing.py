@@ -1,4 +1,4 @@
-"""Choose by who reads the rows, and by what they must survive."""
+"""Choosing among them all."""
 
 
 def fares(zone):
@@ -52,7 +52,7 @@ print(auditor.table("main.reports.fares").count())
 # guesses = [1000, 2000]
 # because = "The source was read once already, when `cache()` took the snapshot. Both actions read that."
 # tab = "Storage"
-# look = "One snapshot, read twice: this cache earns its keep."
+# look = "The first action reads the snapshot. Press → to see the second read it too."
 #
 # [[predict]]
 # ask = "Ten days later, on other compute, does the auditor's count on {auditor} work?"
