@@ -177,6 +177,7 @@ class Catalog:
         parts = _name(tableName, dbName)
         entry = self._session.catalog.get(parts)
         partition_by = entry.partition_by if isinstance(entry, stored.Table) else ()
+        bucket_by = entry.buckets.keys if isinstance(entry, stored.Table) and entry.buckets else ()
         clustering = json.loads(show.properties_of(self._session, parts).get(tables.CLUSTERING, "[]"))
         columns = [
             Column(
@@ -185,7 +186,7 @@ class Catalog:
                 describe.type_text(c),
                 c.nullable,
                 c.name in partition_by,
-                isBucket=False,
+                isBucket=c.name in bucket_by,
                 isCluster=[c.name] in clustering,
             )
             for c in describe.columns_of(self._session, parts)

@@ -17,6 +17,7 @@ from simulator.sql.names import parse_multipart
 from simulator.streaming.relation import is_streaming
 
 if TYPE_CHECKING:
+    from simulator.catalog.buckets import BucketSpec
     from simulator.catalog.catalog import Table
     from simulator.catalog.writing import SaveMode
 
@@ -182,6 +183,8 @@ class FrameWriter(WithOptions):
 
 class DataFrameWriter(FrameWriter):
     _mode: SaveMode = "error"
+    _bucket_by: tuple[int, tuple[str, ...]] | None = None
+    _sort_by: tuple[str, ...] = ()
 
     def __init__(self, df: DataFrame) -> None:
         super().__init__(df)
@@ -195,6 +198,27 @@ class DataFrameWriter(FrameWriter):
             raise AnalysisException("INVALID_SAVE_MODE", message, sqlstate="42000")
         self._mode = self._mode if saveMode is None else _SAVE_MODES[saveMode.lower()]
         return self
+
+    def bucketBy(self, numBuckets: int, col: str | Sequence[str], *cols: str) -> Self:
+        expect(numBuckets, "numBuckets", int)
+        self._bucket_by = numBuckets, (*unpacked([col]), *cols)
+        return self
+
+    def sortBy(self, col: str | Sequence[str], *cols: str) -> Self:
+        self._sort_by = (*unpacked([col]), *cols)
+        return self
+
+    def _buckets(self) -> BucketSpec | None:
+        from simulator.catalog.buckets import BucketSpec
+
+        if self._sort_by and not self._bucket_by:
+            raise AnalysisException("SORT_BY_WITHOUT_BUCKETING", "sortBy needs bucketBy.", sqlstate="42601")
+        return self._bucket_by and BucketSpec(*self._bucket_by, self._sort_by)
+
+    def _refuse_buckets(self, method: str) -> None:
+        if self._buckets():
+            message = f"bucketBy works with saveAsTable, and not with {method}."
+            raise AnalysisException(f"_LEGACY_ERROR_TEMP_{1313 if self._sort_by else 1312}", message)
 
     def _set(
         self,
@@ -221,6 +245,7 @@ class DataFrameWriter(FrameWriter):
         from simulator.catalog.writing import write_files
 
         self._set(format, mode, partitionBy, {**options, "path": path})
+        self._refuse_buckets("save")
         session, source = self._session, self._format or self._session.compute.default_format
         if source == "noop":
             return self._act("save", lambda query: discard(session, query, self._mode))
@@ -239,11 +264,12 @@ class DataFrameWriter(FrameWriter):
         **options: Any,
     ) -> None:
         self._set(format, mode, partitionBy, options)
-        _save_as_table(self, name, self._mode)
+        _save_as_table(self, name, self._mode, self._buckets())
 
     def insertInto(self, tableName: str, overwrite: bool | None = None) -> None:
         from simulator.catalog.writing import insert_into
 
+        self._refuse_buckets("insertInto")
         if self._partition_by:
             message = "insertInto takes its partition columns from the table, so leave out partitionBy."
             raise AnalysisException("PARTITION_BY_NOT_ALLOWED_WITH_INSERT_INTO", message, sqlstate="42601")
@@ -269,16 +295,19 @@ class DataFrameWriter(FrameWriter):
         self.save(path, "text", compression=compression, lineSep=lineSep)
 
     orc, xml, jdbc = refused("ORC files"), refused("XML files"), refused("JDBC")
-    bucketBy = sortBy = refused("bucketed tables")
 
 
-def _save_as_table(writer: FrameWriter, table: str, mode: SaveMode) -> None:
+def _save_as_table(
+    writer: FrameWriter, table: str, mode: SaveMode, buckets: BucketSpec | None = None
+) -> None:
     from simulator.catalog.writing import save_table
 
     session = writer._session
     name = session.catalog.qualify(parse_multipart(table))
     settings = writer._format, writer._options, writer._partition_by
-    writer._act("saveAsTable", lambda query: save_table(session, query, name, mode, *settings))
+    writer._act(
+        "saveAsTable", lambda query: save_table(session, query, name, mode, *settings, buckets=buckets)
+    )
 
 
 class DataFrameWriterV2(FrameWriter):

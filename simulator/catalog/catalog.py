@@ -17,6 +17,7 @@ from simulator.plan.types import StructType
 from simulator.sql.names import Name, quoted
 
 if TYPE_CHECKING:
+    from simulator.catalog.buckets import BucketSpec
     from simulator.execution.application import Application
 
 type TableKind = Literal["table", "temporary table", "materialized view", "streaming table"]
@@ -44,6 +45,7 @@ class Table:
         self.log = log  # Of a Delta table, which keeps its schema there.
         self._schema, self._partition_by = schema, tuple(partition_by)
         self.partitions: set[tuple[str | None, ...]] = set()  # Without a log, only these folders are read.
+        self.buckets: BucketSpec | None = None
         self.kind: TableKind = "table"
         self.comment: str | None = None
         self.properties: dict[str, str] = {}

@@ -123,7 +123,14 @@ def relation_of_table(session: Session, table: Table, options: Mapping[str, str]
     index = CatalogFileIndex(files) if table.partition_by else FileIndex(files)
     schema = table.schema.toNullable()
     return FileRelation(
-        index, [table.location], table.format, schema, table.partition_by, options, table.full_name
+        index,
+        [table.location],
+        table.format,
+        schema,
+        table.partition_by,
+        options,
+        table.full_name,
+        buckets=table.buckets,
     )
 
 

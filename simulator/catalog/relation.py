@@ -9,6 +9,7 @@ from simulator.catalog.store import qualified
 from simulator.plan.types import StructField, StructType
 
 if TYPE_CHECKING:
+    from simulator.catalog.buckets import BucketSpec
     from simulator.catalog.formats.base import FileFormat
     from simulator.plan.expressions import Settings
 
@@ -62,7 +63,9 @@ class FileRelation:
         options: Mapping[str, str] | None = None,
         table_name: str | None = None,
         version: Hashable = None,  # Set if it reads one version, or one batch of a stream.
+        buckets: BucketSpec | None = None,
     ) -> None:
+        self.buckets = buckets
         self.index, self.root_paths, self.format_name = index, tuple(root_paths), format_name
         self.schema, self.partition_columns = schema, tuple(partition_columns)
         self.options, self.table_name, self.version = dict(options or {}), table_name, version

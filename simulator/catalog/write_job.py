@@ -31,7 +31,7 @@ from simulator.execution.results import record_result
 from simulator.functions.casts import cast
 from simulator.functions.evaluate import evaluate
 from simulator.functions.resolve import resolve_call
-from simulator.plan.expressions import Alias, SortOrder
+from simulator.plan.expressions import Alias, Expression, SortOrder
 from simulator.plan.logical import LogicalPlan, Project, Sort
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.files import DataWritingCommandExec, WriteFilesExec
@@ -101,7 +101,7 @@ class Write:
     ) -> None:
         self.session, self.query, self.to, self.mode = session, query, to, mode
         self.schema = query.schema.toNullable() if schema is None else schema
-        self.rows = no_rows(query.output)
+        self.rows, self.buckets = no_rows(query.output), to.table.buckets if to.table else None
         self.saved: dict[str, pl.DataFrame] = {}  # The rows in each file.
         options = {key: value for key, value in to.options.items() if key != "path"}
         if format_class(to.format).columnar:
@@ -124,13 +124,13 @@ class Write:
 
     def _sorted_query(self) -> LogicalPlan:
         """A task keeps one file open at a time, so its rows are sorted by their folder."""
-        query, names = self.query, self.to.partition_by
+        query, names, buckets = self.query, self.to.partition_by, self.buckets
         wanted = [column.expr_id for name in names for column in query.output if column.name == name]
         top = query
         while isinstance(top, Project):
             top = top.child
         order = [key.child.references for key in top.order] if isinstance(top, Sort) else []
-        if order[: len(wanted)] == [{column} for column in wanted]:
+        if not buckets and order[: len(wanted)] == [{column} for column in wanted]:
             return query
         columns = tuple(
             Alias.new(resolve_call("empty2null", [column], self.session.conf.settings), column.name)
@@ -139,9 +139,14 @@ class Write:
             for column in query.output
         )
         query = query if columns == query.output else Project(columns, query)
-        return Sort(
-            tuple(SortOrder(c) for name in names for c in query.output if c.name == name), False, query
-        )
+        by_name = {column.name: column for column in query.output}
+        keys: list[Expression] = [by_name[name] for name in names]
+        if buckets:
+            keys += [
+                buckets.bucket_of(buckets.key_columns(query.output)),
+                *(by_name[name] for name in buckets.sorted_by),
+            ]
+        return Sort(tuple(map(SortOrder, keys)), False, query)
 
     def _command(self, child: SparkPlan) -> SparkPlan:
         if self.mode == "stream":  # A file sink hands the query straight to the writer.
@@ -186,38 +191,48 @@ class Write:
                 sqlstate="54006",
             )
 
-    def _runs(self) -> Iterator[tuple[int, tuple[str | None, ...], int]]:
-        """Each run of rows that shares a task and a folder: the task, the folder's values and the length."""
+    def _runs(self) -> Iterator[tuple[int, tuple[str | None, ...], int, int | None]]:
+        """Each run of rows that shares a file: the task, the folder's values, the length and the bucket."""
         columns = [
             column for name in self.to.partition_by for column in self.query.output if column.name == name
         ]
-        runs = self.rows.group_by(PARTITION, *(column.key for column in columns), maintain_order=True).len()
+        rows, keys = self.rows, [PARTITION, *(column.key for column in columns)]
+        if self.buckets:
+            (bucket,) = evaluate(
+                self.rows, [self.buckets.bucket_of(self.buckets.key_columns(self.query.output))]
+            )
+            rows, keys = rows.with_columns(bucket=bucket), [*keys, "bucket"]
+        runs = rows.group_by(keys, maintain_order=True).len()
         texts = evaluate(runs, [cast(column, StringType(), self.session.conf.settings) for column in columns])
-        for task, length, *values in zip(runs[PARTITION], runs["len"], *texts, strict=True):
-            yield task, tuple(value or None for value in values), length
+        numbers = runs["bucket"].to_list() if self.buckets else [None] * runs.height
+        for task, length, number, *values in zip(runs[PARTITION], runs["len"], numbers, *texts, strict=True):
+            yield task, tuple(value or None for value in values), length, number
 
     def partitions(self) -> set[tuple[str | None, ...]]:
-        return {values for _, values, _ in self._runs()}
+        return {values for _, values, *_ in self._runs()}
 
     def save_files(self) -> list[DataFile]:
         fields = [StructField(physical_name(self.schema[at]), self.schema[at].dataType) for at in self.stored]
         schema, to = StructType(fields), self.to
         encoded = self.format.encode([self.rows[self.query.output[at].key] for at in self.stored], schema)
         runs = list(self._runs())
-        if not (to.partition_by or to.format == "delta" or (runs and runs[0][0] == 0)):
-            runs.insert(0, (0, (), 0))  # The first task writes a file even if it has no rows.
+        if not (to.partition_by or self.buckets or to.format == "delta" or (runs and runs[0][0] == 0)):
+            runs.insert(0, (0, (), 0, None))  # The first task writes a file even if it has no rows.
         count = (
-            sum(-(-length // self.rows_per_file) for *_, length in runs) if self.rows_per_file else len(runs)
+            sum(-(-length // self.rows_per_file) for *_, length, _ in runs)
+            if self.rows_per_file
+            else len(runs)
         )
         self.session.app.options.limits.check("partitions", count)
 
         job, files, start = self.session.app.files.new_id(), [], 0
-        for task, values, length in runs:
+        for task, values, length, bucket in runs:
             folder = to.location + partition_folder(to.partition_by, values)
+            infix = f"_{bucket:05}." if self.buckets else "." if values else "-"
             offsets = range(0, length or 1, self.rows_per_file or length or 1)
             for number, offset in enumerate(offsets):
                 rows = encoded.slice(start + offset, min(offsets.step, length - offset))
-                name = f"part-{task:05}-{job}{'.' if values else '-'}c{number:03}{self.extension}"
+                name = f"part-{task:05}-{job}{infix}c{number:03}{self.extension}"
                 files.append(
                     DataFile(self.save_file(f"{folder}/{name}", self.format.to_bytes(rows, schema)), values)
                 )

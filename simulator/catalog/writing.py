@@ -23,6 +23,7 @@ from simulator.plan.types import StringType, StructType
 from simulator.sql.names import Name, quoted
 
 if TYPE_CHECKING:
+    from simulator.catalog.buckets import BucketSpec
     from simulator.execution.session import Session
 
 type SaveMode = Literal["append", "overwrite", "error", "ignore"]
@@ -206,6 +207,7 @@ def save_table(
     options: Mapping[str, str] | None = None,
     partition_by: Sequence[str] = (),
     properties: Mapping[str, str] | None = None,
+    buckets: BucketSpec | None = None,
 ) -> Table:
     """`saveAsTable` and CREATE TABLE AS SELECT. The name is a full one, or of one part for a temporary table.
 
@@ -217,12 +219,20 @@ def save_table(
     old = _existing(session, name)
     if old and mode == "ignore":
         return old
+    if buckets:
+        buckets = buckets.checked(query.schema.names, partition_columns(query.schema, partition_by))
+        if (old and old.log) or (format or session.catalog.default_format(name)) == "delta":
+            message, hint = "A Delta table cannot be bucketed.", "Leave out bucketBy."
+            raise AnalysisException("DELTA_OPERATION_NOT_ALLOWED", message, hint=hint, sqlstate="0AKDC")
     if old and (old.log or mode == "append"):
         check_writable(old)
         old.properties |= properties or {}
         if format and format != old.format:
             message = f"{old.full_name} is a {old.format} table, and the write asks for {format}."
             raise AnalysisException("_LEGACY_ERROR_TEMP_1159", message)
+        if buckets != old.buckets:
+            message = f"{old.full_name} is not bucketed as the write asks."
+            raise AnalysisException("_LEGACY_ERROR_TEMP_1164", message, hint="Repeat the table's bucketBy.")
         if not old.log:
             query = _align_for_append(session, query, old, partition_by)
         to = Destination.of(old, options, partition_columns(query.schema, partition_by))
@@ -231,6 +241,7 @@ def save_table(
 
     table = new_table(session, name, query.schema, format, partition_by, options)
     table.properties |= properties or {}
+    table.buckets = buckets
     if old:
         _refuse_overwriting_input(query, old)
         # The table's caches outlive this: they are emptied, and fill again from the new files.

@@ -8,7 +8,7 @@ import polars as pl
 
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats.base import PIECE, ReadRequest
-from simulator.catalog.formats.lines import LINE, LineFormat
+from simulator.catalog.formats.lines import LINE, SLICE_RECORDS, LineFormat
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.tasks import TaskSet
 from simulator.errors import Py4JJavaError, SparkException
@@ -17,6 +17,7 @@ from simulator.functions.json_values import JsonOptions, json_text, parse_json
 from simulator.functions.nested import elements_of, keep_where
 from simulator.plan.relations import LogicalRDD, output_of
 from simulator.plan.rows import PARTITION
+from simulator.plan.slices import map_slices
 from simulator.plan.types import ArrayType, NullType, StringType, StructField, StructType, field_keys
 
 if TYPE_CHECKING:
@@ -80,6 +81,11 @@ class JSON(LineFormat):
         self, paths: Sequence[str], records: pl.DataFrame, wanted: Sequence[StructField], limit: int | None
     ) -> pl.DataFrame:
         records = self.first(self._documents(records), limit)
+        return pl.concat(map_slices(lambda part: self._rows(paths, part, wanted), records, SLICE_RECORDS))
+
+    def _rows(
+        self, paths: Sequence[str], records: pl.DataFrame, wanted: Sequence[StructField]
+    ) -> pl.DataFrame:
         struct = StructType([field for field in wanted if field.name != self.corrupt_column])
         if records[LINE].str.contains(r"^\s*\[").any():
             # An array gives a row for each object in it. A document that cannot be read gives one row.

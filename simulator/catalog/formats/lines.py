@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 LINE = "line"
+SLICE_RECORDS = 50_000  # Parsed at a time.
 _CODECS = {
     "gzip": (".gz", "gzip"),
     "bzip2": (".bz2", "bz2"),

@@ -45,7 +45,7 @@ class AdaptiveRun:
     ) -> None:
         self.logical, self.replan, self.conf, self.exchanges = logical, replan, conf, exchanges
         self.keeps_partitioning = keeps_partitioning  # Of a cached plan, whose readers may rely on it.
-        self.initial = self.current = prepare(planned, conf)
+        self.initial = self.current = prepare(planned, conf, keeps_partitioning)
         self.stage_numbers, self.codegen_numbers = itertools.count(), itertools.count(1)
 
     @property
@@ -83,7 +83,8 @@ class AdaptiveRun:
 
     def _plan_again(self, parallelism: int) -> None:
         logical = reoptimize(with_stages(self.logical, self.current))
-        candidate = optimize_skewed_joins(prepare(self.replan(logical), self.conf), self.conf, parallelism)
+        prepared = prepare(self.replan(logical), self.conf, self.keeps_partitioning)
+        candidate = optimize_skewed_joins(prepared, self.conf, parallelism)
         if len(candidate.collect(ShuffleExchangeExec)) <= len(self.current.collect(ShuffleExchangeExec)):
             self.logical, self.current = logical, candidate
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from simulator.catalog.buckets import BucketSpec, bucket_in_name
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import format_class
-from simulator.catalog.formats.base import PIECE, ReadRequest, computed, flag, read_failure
+from simulator.catalog.formats.base import PIECE, FileFormat, ReadRequest, computed, flag, read_failure
 from simulator.catalog.listing import partition_folder
 from simulator.catalog.metadata import METADATA, metadata_of
 from simulator.catalog.packing import Piece, pack
@@ -22,6 +23,7 @@ from simulator.functions.evaluate import matching
 from simulator.functions.values import from_python
 from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import (
+    TRUE,
     Attribute,
     Call,
     Expression,
@@ -31,6 +33,7 @@ from simulator.plan.expressions import (
     implied,
     references_of,
 )
+from simulator.plan.partitioning import HashPartitioning, Partitioning, UnknownPartitioning
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.relations import LogicalRelation
 from simulator.plan.rows import PARTITION, no_rows
@@ -63,8 +66,13 @@ def plan_file_scan(
             sqlstate="0A000",
         )
     data_filters = tuple(filter(None, (implied(f, references_of(in_files)) for f in simple)))
+    types = {c.expr_id: c.data_type for c in columns if format_class(source.format_name).columnar}
+    stored = {field.name for field in source.data_fields}
+    fields = tuple(
+        StructField(c.name, types.get(c.expr_id, c.data_type)) for c in in_files if c.name in stored
+    )
     scan = FileSourceScanExec(
-        (*in_files, *in_folders), source, partition_filters, data_filters, session.conf.settings
+        (*in_files, *in_folders), source, partition_filters, data_filters, session.conf.settings, fields
     )
     return scan, remaining
 
@@ -81,6 +89,8 @@ class FileSourceScanExec(SparkPlan, frozen=True):
     partition_filters: tuple[Expression, ...]
     data_filters: tuple[Expression, ...]
     settings: Settings
+    read_fields: tuple[StructField, ...]  # As Spark reads them, with only the nested fields that are used.
+    ignores_buckets: bool = False
 
     def meaning(self) -> tuple[Hashable, ...]:
         return *super().meaning(), tuple(column.name for column in self.output)
@@ -88,6 +98,38 @@ class FileSourceScanExec(SparkPlan, frozen=True):
     @property
     def reads_partitioned_files(self) -> bool:
         return bool(self.relation.partition_columns)
+
+    @property
+    def _bucket_keys(self) -> tuple[Attribute, ...]:
+        """None are of use unless all are read."""
+        buckets = self.relation.buckets
+        keys = buckets.key_columns(self.output) if buckets else ()
+        return keys if buckets and len(keys) == len(buckets.keys) else ()
+
+    @property
+    def is_bucketed(self) -> bool:
+        return bool(self._bucket_keys) and not self.ignores_buckets
+
+    @cached_property
+    def partitioning(self) -> Partitioning:
+        if self.relation.buckets and self.is_bucketed:
+            return HashPartitioning(self._bucket_keys, self.relation.buckets.count)
+        return UnknownPartitioning(0)
+
+    def _selected_buckets(self, buckets: BucketSpec) -> set[int]:
+        return buckets.matching(conjoin(self.data_filters) or TRUE)
+
+    def _partitions(self, session: Session, file_format: FileFormat) -> list[list[Piece]]:
+        if not (buckets := self.relation.buckets):
+            return pack(session, self.selected_files, file_format)
+        selected = self._selected_buckets(buckets)
+        files = [file for file in self.selected_files if bucket_in_name(file.path) in selected]
+        if not self.is_bucketed:
+            return pack(session, files, file_format)
+        partitions: list[list[Piece]] = [[] for _ in range(buckets.count)]
+        for file in files:
+            partitions[bucket_in_name(file.path)].append(Piece(file, 0, file.status.size))
+        return partitions
 
     @property
     def columnar(self) -> bool:
@@ -122,7 +164,7 @@ class FileSourceScanExec(SparkPlan, frozen=True):
     def make_rdd(self, session: Session) -> RDD:
         store, fields = session.app.files, self.relation.data_fields
         file_format = self.relation.file_format(self.settings)
-        partitions = pack(session, self.selected_files, file_format)
+        partitions = self._partitions(session, file_format)
         if file_format.columnar and not all(piece.is_whole for pieces in partitions for piece in pieces):
             message = (
                 "A Parquet file is split between tasks as if its row groups were 128 MiB, as Spark's are."
@@ -173,7 +215,12 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             self.relation.rows_read += rows.height
             return rows
 
-        return source_rdd(session.cluster, self.scope, len(partitions), compute)
+        size = sum(piece.length for pieces in partitions for piece in pieces)
+        too_large = (
+            size > session.app.options.limits.file_bytes
+        )  # Then it must be refused before any is read.
+        expected_rows = 0 if too_large else size // (2 if file_format.columnar else 20)
+        return source_rdd(session.cluster, self.scope, len(partitions), compute, expected_rows)
 
     @property
     def name(self) -> str:
@@ -193,16 +240,25 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             for condition in self.data_filters
             if (text := source_filter(condition, file_format.columnar))
         ]
-        schema = StructType([StructField(column.name, column.data_type) for column in self._data_columns])
-        return {
+        facts = {
             "Batched": str(self.columnar).lower(),
             "DataFilters": _list(self.data_filters),
             "Format": file_format.label,
             "Location": f"{index}({len(roots)} paths){_list([qualified(root) for root in roots])}",
             "PartitionFilters": _list(self.partition_filters),
             "PushedFilters": _list(pushed),
-            "ReadSchema": schema.simpleString(),
+            "ReadSchema": StructType(list(self.read_fields)).simpleString(),
         }
+        if relation.buckets and self.is_bucketed:
+            selected = len(self._selected_buckets(relation.buckets))
+            facts |= {
+                "Bucketed": "true",
+                "SelectedBucketsCount": f"{selected} out of {relation.buckets.count}",
+            }
+        elif relation.buckets:
+            why = "disabled by query planner" if self.ignores_buckets else "bucket column(s) not read"
+            facts["Bucketed"] = f"false ({why})"
+        return dict(sorted(facts.items()))
 
     def argument_text(self) -> str:
         facts = [

@@ -52,7 +52,7 @@ class Pipeline:
             return AdaptiveSparkPlanExec(
                 AdaptiveRun(logical, physical, plan, self.conf, self.exchanges, keeps_partitioning)
             )
-        physical = finish(prepare(physical, self.conf), self.conf, itertools.count(1))
+        physical = finish(prepare(physical, self.conf, keeps_partitioning), self.conf, itertools.count(1))
         return physical if is_subquery else physical.transform_up(self._reuse)
 
     @property

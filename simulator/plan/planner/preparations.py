@@ -26,10 +26,15 @@ _INTERPRETED = (
 )  # Those that Spark generates no code for.
 
 
-def prepare(plan: SparkPlan, conf: SQLConf) -> SparkPlan:
+def prepare(plan: SparkPlan, conf: SQLConf, keeps_partitioning: bool) -> SparkPlan:
     """With AQE this runs again each time that the query is planned again."""
     plan = ensure_requirements(_without_redundant_projects(plan, True), conf.shuffle_partitions)
-    return plan.transform_up(_simplify)
+    plan = plan.transform_up(_simplify)
+    if not keeps_partitioning and any(getattr(node, "is_bucketed", False) for node in plan.walk()):
+        from simulator.plan.planner.bucketing import disable_unnecessary_bucketed_scans
+
+        return disable_unnecessary_bucketed_scans(plan)
+    return plan
 
 
 def _without_redundant_projects(plan: SparkPlan, order_matters: bool) -> SparkPlan:

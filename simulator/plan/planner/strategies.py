@@ -154,7 +154,9 @@ class Planner:
         read = attributes_in([*columns, *filters])
         if isinstance(source, leaf.LogicalRelation):
             from simulator.plan.physical.files import plan_file_scan
+            from simulator.plan.planner.schema_pruning import read_types
 
+            read = read_types(read, columns, filters)
             scan, filters = plan_file_scan(source, read, filters, self.session)
         else:
             listed = [column for column in columns if isinstance(column, Attribute)]
