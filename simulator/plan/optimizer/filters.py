@@ -23,7 +23,7 @@ ROW_BLIND = (op.Sort, op.Repartition, op.RepartitionByExpression, op.RebalancePa
 
 
 # Passing `x + x AS x` doubles a condition. Spark goes on until it runs out of memory; here the filter stays.
-MAX_PUSHED = 20_000
+MAX_PUSHED = 5_000
 
 
 @rule(Filter, Join)

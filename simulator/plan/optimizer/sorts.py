@@ -11,6 +11,7 @@ from simulator.plan.logical import (
 )
 from simulator.plan.optimizer.aggregates import only_groups
 from simulator.plan.optimizer.rule import rule
+from simulator.plan.partitioning import meanings
 from simulator.plan.statistics import max_rows, max_rows_per_partition
 from simulator.plan.types import DoubleType, FloatType
 
@@ -40,6 +41,8 @@ def _unsorted(plan: LogicalPlan, may_move_rows: bool) -> LogicalPlan:
 def eliminate_sorts(plan: LogicalPlan) -> LogicalPlan:
     """This is why `orderBy(...).count()` does not sort."""
     match plan:
+        case Sort(order, False, Sort(given) as below) if meanings(given[: len(order)]) == meanings(order):
+            return below
         case Sort(order, is_global, child):
             keys = tuple(key for key in order if not key.child.foldable)
             return Sort(keys, is_global, _unsorted(child, is_global)) if keys else child

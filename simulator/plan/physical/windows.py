@@ -28,9 +28,8 @@ class OverWindow(UnaryExec, frozen=True):
         return [(*map(SortOrder, self.partition_by), *self.order_by)]
 
     def make_rdd(self, session: Session) -> RDD:
-        return self.map_child(
-            session, lambda frame, _: self.compute(in_partition_order(frame)), Flow.STREAMING
-        )
+        flow = Flow.STREAMING if self.partition_by else Flow.BLOCKING  # It holds one group at a time.
+        return self.map_child(session, lambda frame, _: self.compute(in_partition_order(frame)), flow)
 
     def compute(self, frame: pl.DataFrame) -> pl.DataFrame:
         raise NotImplementedError
