@@ -18,6 +18,7 @@ COMMANDS = {
     "compare": "simulate:compare",
     "tui": "view:tui",
     "export": "view:export",
+    "lint": "lint:lint",
     "advise": "advise:advise",
     "learn": "learn:learn",
     "workshop": "workshop:workshop",

@@ -25,6 +25,8 @@ class RuntimeConfig:
         """A default that is given comes before Spark's own."""
         conf = self._session.conf
         self._session.compute.check_conf(key)
+        if conf.values.get(key) == self._session.compute.initial_conf().get(key):
+            self._session.compute.require("default conf", key)
         if default is not _NO_DEFAULT:
             if default is not None:
                 check_type(key, default)

@@ -51,6 +51,7 @@ class SparkContext:
         conf: SparkConf | None = None,
         **others: Any,
     ) -> SparkContext:
+        active.current().spark._session.compute.require("new context")
         refuse_arguments("SparkContext", **others)
         given = SparkConf().setAll(conf.getAll() if conf else ())
         given.setAll(pair for pair in [("spark.master", master), ("spark.app.name", appName)] if pair[1])

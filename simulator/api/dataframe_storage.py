@@ -39,6 +39,9 @@ class StorageMethods(BaseDataFrame):
 
     @property
     def is_cached(self) -> bool:
+        """Classic keeps only a flag on this object. A Spark Connect client asks the server."""
+        if self._session.compute.remote:
+            return self.storageLevel != StorageLevel.NONE
         return self._dataset.is_cached
 
     @property

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 from simulator.api.active import current
 from simulator.api.column import Column, expect
 from simulator.api.dataframe import DataFrame
-from simulator.compute.refusals import NEED_A_PIPELINE, REFUSALS
+from simulator.compute.refusals import NEED_A_PIPELINE
 from simulator.conf import checked_value
 from simulator.errors import PySparkTypeError, refuse_arguments
 from simulator.pipelines.flows import Flow, Kind, define
@@ -63,7 +63,9 @@ def _define(
     **others: object,
 ) -> Query:
     if private or replace_using is not None:
-        raise REFUSALS["needs pipeline"].error("private=True" if private else "replace_using")
+        current().app.session.compute.require(
+            "needs pipeline", "private=True" if private else "replace_using"
+        )
     refuse_arguments("a pipeline decorator", **others)
     frame = query_function()
     expect(frame, f"the result of {query_function.__name__}()", DataFrame)
@@ -92,12 +94,12 @@ def _define(
     return query_function
 
 
-def __getattr__(name: str) -> Callable[..., NoReturn]:
+def __getattr__(name: str) -> Callable[..., None]:
     if name not in NEED_A_PIPELINE:
         raise AttributeError(f"module 'pyspark.pipelines' has no attribute {name!r}")
 
-    def refused(*_: object, **__: object) -> NoReturn:
+    def refused(*_: object, **__: object) -> None:
         current().app.session.compute.require("pipeline decorator")
-        raise REFUSALS["needs pipeline"].error(f"dp.{name}")
+        current().app.session.compute.require("needs pipeline", f"dp.{name}")
 
     return refused

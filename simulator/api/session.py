@@ -11,7 +11,7 @@ from simulator.api.column import Column, expect
 from simulator.api.dataframe import DataFrame
 from simulator.api.modules import SPARK_VERSION
 from simulator.conf import checked_value
-from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated, PySparkTypeError
+from simulator.errors import IllegalArgumentException, NotSimulated, PySparkTypeError
 from simulator.plan.expressions import Attribute
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.relations import Range
@@ -87,12 +87,9 @@ class Builder:
 
 
 def _configure(session: Session, key: str, value: str) -> None:
-    try:
-        session.compute.check_conf(key)
-    except AnalysisException:
+    if session.compute.remote and key not in session.compute.initial_conf():
         session.compute.require("builder option", key)
-        return
-    if re.fullmatch(_SIZES_THE_CLUSTER, key):
+    elif re.fullmatch(_SIZES_THE_CLUSTER, key):
         message = f"{key}={value} is ignored: --executors, --cores and --storage-memory size the cluster."
         session.recorder.notice(Notice("ignored", message))
     else:

@@ -295,6 +295,7 @@ class DataStreamWriter(FrameWriter):
         if outer.compute.remote:
             return self._df.sparkSession
         inner = outer.new_session()
+        inner.parent = outer
         inner.conf, inner.udfs = outer.conf.overlaid({}), dict(outer.udfs)
         inner.catalog.namespace, inner.catalog.temporary = (
             outer.catalog.namespace,

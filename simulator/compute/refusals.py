@@ -1,5 +1,6 @@
-"""What serverless refuses, and what to do instead. A run raises these, and `cachelab lint` reports the same ones."""
+"""What serverless refuses, and what to do instead. A run raises these, and `cachelab lint` reports them."""
 
+import re
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -27,29 +28,45 @@ NEED_A_PIPELINE = (
 
 
 class Refusal(Struct, frozen=True):
-    condition: str
+    condition: str  # Or the name of an exception that has none.
     message: str  # `{}` is what was refused.
     fix: str
     sqlstate: str | None = "0A000"
-    exception: Callable[..., PySparkException] = AnalysisException
+    exception: Callable[..., Exception] = AnalysisException
     modelled: bool = False  # Databricks does not document this error, or not all of it.
+    # Code to paste, by the method that was called. `{on}` is what it was called on, and `{0}` an argument.
+    pastes: dict[str, str] = {}
 
-    def error(self, subject: str = "") -> PySparkException:
+    def error(self, subject: str = "") -> Exception:
         return self.exception(
             self.condition, self.message.format(subject), hint=self.fix, sqlstate=self.sqlstate
         )
 
 
+def why_no_cache(environment: int, cache_preview: bool) -> str | None:
+    """The refusal that cache(), persist() and unpersist() meet, if any."""
+    if not cache_preview:
+        return "cache without preview"
+    return "cache on old environment" if environment < CACHE_ENVIRONMENT else None
+
+
 def is_dbfs(path: str) -> bool:
-    return path.startswith(("dbfs:/", "/dbfs/", "/mnt/")) and not path.removeprefix("dbfs:").startswith(
-        "/Volumes/"
-    )
+    return path.startswith(("dbfs:/", "/dbfs/", "/mnt/")) and not re.match("dbfs:/+Volumes(/|$)", path)
+
+
+def on_a_volume(path: str) -> str:
+    return "/Volumes/<catalog>/<schema>/<volume>/" + re.sub("^(dbfs:|/dbfs)?/+(mnt/)?", "", path)
 
 
 _UNSUPPORTED = "NOT_SUPPORTED_WITH_SERVERLESS"
 _NO_JVM = "JVM_ATTRIBUTE_NOT_SUPPORTED"
 _AS_TABLE = 'df.write.mode("overwrite").saveAsTable("main.scratch.t"); df = spark.table("main.scratch.t")'
-_NO_RDDS = "Use DataFrames: spark.createDataFrame(rows) for parallelize, spark.read.text for textFile, F.broadcast(df) for broadcast, an aggregate for an accumulator."
+_NO_RDDS = (
+    "Use DataFrames: spark.createDataFrame(rows) for parallelize, spark.read.text for textFile,"
+    " F.broadcast(df) for broadcast, an aggregate for an accumulator."
+)
+_NO_LINE = "# Delete this call."
+_SESSION_VIEW = "{on}.createOrReplaceTempView({0})"
 
 REFUSALS = {
     "sparkContext": Refusal(
@@ -57,6 +74,22 @@ REFUSALS = {
         "Serverless has no SparkContext: the script is a Spark Connect client.",
         _NO_RDDS,
         exception=errors.PySparkAttributeError,
+        pastes={
+            "parallelize": 'spark.createDataFrame([(value,) for value in {0}], ["value"])',
+            "range": "spark.range({args})",
+            "textFile": "spark.read.text({0})",
+            "wholeTextFiles": "spark.read.text({0}, wholetext=True)",
+            "emptyRDD": "spark.createDataFrame([], schema)",
+            "broadcast": "{0}  # A UDF captures a plain variable, with no .value.",
+            "accumulator": 'df.agg(F.sum("amount")).first()[0]',
+            **dict.fromkeys(("setLogLevel", "setCheckpointDir", "stop"), _NO_LINE),
+        },
+    ),
+    "new context": Refusal(
+        "RuntimeError",
+        "A Spark Connect client cannot create a SparkContext.",
+        _NO_RDDS,
+        exception=lambda _, message, **__: RuntimeError(message),
     ),
     "jvm": Refusal(
         _NO_JVM,
@@ -69,34 +102,52 @@ REFUSALS = {
         "SQLContext needs a SparkContext, which serverless does not have.",
         "Call the same method on `spark`, as in spark.sql(...).",
         exception=errors.PySparkAttributeError,
+        pastes={name: f"spark.{name}({{args}})" for name in ("sql", "table", "createDataFrame", "range")},
     ),
     "rdd": Refusal(
         "NOT_IMPLEMENTED",
         "Serverless has no RDDs.",
-        "Use select for map, explode for flatMap, groupBy with collect_list for groupByKey, and applyInPandas for mapPartitions.",
+        "Use select for map, explode for flatMap, groupBy with collect_list for groupByKey,"
+        " and applyInPandas for mapPartitions.",
         exception=errors.PySparkNotImplementedError,
+        pastes={
+            **{name: f"{{on}}.{name}({{args}})" for name in ("isEmpty", "count", "collect", "first", "take")},
+            "getNumPartitions": "{on}.select(F.spark_partition_id()).distinct().count()  # Those with rows.",
+            "map": '{on}.select(expression.alias("value"))',
+            "flatMap": '{on}.select(F.explode(array).alias("value"))',
+            "mapPartitions": "{on}.groupBy(F.spark_partition_id()).applyInPandas(function, schema)",
+            "zipWithIndex": '{on}.withColumn("index", F.row_number().over(Window.orderBy(key)) - 1)',
+            "toJSON": '{on}.select(F.to_json(F.struct("*")).alias("value"))',
+        },
     ),
     "checkpoint": Refusal(
         _UNSUPPORTED,
         "checkpoint() is not supported on serverless.",
         f"Use df = df.localCheckpoint(), or for a copy that survives a lost executor: {_AS_TABLE}",
         modelled=True,
+        pastes={"checkpoint": "{on}.localCheckpoint({args})"},
     ),
     "sql cache": Refusal(
         _UNSUPPORTED,
         "{} is not supported on serverless.",
         "Call df.cache() on the DataFrame, or store the rows with CREATE OR REPLACE TEMP TABLE t AS SELECT ...",
+        pastes={
+            "cacheTable": "df = spark.table({0}).cache()  # Only what is built from df reads it.",
+            **dict.fromkeys(("uncacheTable", "clearCache", "refreshTable", "refreshByPath"), _NO_LINE),
+        },
     ),
     "global temp view": Refusal(
         _UNSUPPORTED,
         "GLOBAL TEMPORARY VIEW is not supported on serverless.",
         'Use df.createOrReplaceTempView("name") within the session, or a table to share with another.',
+        pastes=dict.fromkeys(("createGlobalTempView", "createOrReplaceGlobalTempView"), _SESSION_VIEW),
     ),
     "conf": Refusal(
         "CONFIG_NOT_AVAILABLE.WITHOUT_SUGGESTION",
         "The configuration {} is not available on serverless.",
         "Remove the line: serverless tunes itself. To choose a join, use a hint such as F.broadcast(df).",
         "42K0I",
+        pastes=dict.fromkeys(("set", "unset"), _NO_LINE),
     ),
     "dbfs": Refusal(
         "DBFS_DISABLED",
@@ -116,6 +167,7 @@ REFUSALS = {
         "INFINITE_STREAMING_TRIGGER_NOT_SUPPORTED",
         "The trigger {} never ends, and serverless allows only AvailableNow and Once.",
         "Add .trigger(availableNow=True), and run the job on a schedule.",
+        pastes={"trigger": ".trigger(availableNow=True)"},
     ),
     "temporary checkpoint location": Refusal(
         "TEMP_CHECKPOINT_LOCATION_NOT_SUPPORTED",
@@ -141,11 +193,24 @@ REFUSALS = {
         "42K05",
         modelled=True,
     ),
+    "ancestor column": Refusal(
+        "CANNOT_RESOLVE_DATAFRAME_COLUMN",
+        "{} is a column of a DataFrame that a snapshot or a checkpoint has left behind.",
+        "Take the column from the latest DataFrame, or give its name as a string.",
+        "42704",
+    ),
     "use after unpersist": Refusal(
         "CACHE_DATAFRAME_ACCESS_AFTER_UNCACHE",
         "This DataFrame, or one that it was built from, was uncached{}. On serverless that destroys it.",
         "Move unpersist() after the last use, or build the DataFrame again from its sources.",
         "55000",
+    ),
+    "other session": Refusal(
+        "SESSION_NOT_SAME",
+        "This DataFrame reads a snapshot that another session took, and a snapshot is private.",
+        f"Share the rows through a table: {_AS_TABLE}",
+        None,
+        modelled=True,
     ),
     "expired": Refusal(
         "CACHE_ENTRY_RESOLUTION_FAILED",
@@ -198,6 +263,24 @@ REFUSALS = {
         "A temporary table takes no USING or LOCATION: the platform decides how it is stored.",
         "Leave the clause out.",
         modelled=True,
+    ),
+    "pipelines import": Refusal(
+        "ImportError",
+        f"pyspark.pipelines needs environment version {CACHE_ENVIRONMENT}.",
+        "Choose that version, or define the table with spark.sql.",
+        exception=lambda _, message, **__: ImportError(message),
+        modelled=True,
+    ),
+    # A run cannot meet these two: it has no Hive metastore, and only Python and SQL.
+    "hive metastore": Refusal(
+        "CACHELAB_HIVE_METASTORE",
+        "{} is in the Hive metastore, which a job should leave before it moves to serverless.",
+        "Upgrade or federate the table to Unity Catalog, and name it as catalog.schema.table.",
+    ),
+    "other language": Refusal(
+        "CACHELAB_OTHER_LANGUAGE",
+        "A serverless notebook cannot run {}.",
+        "Rewrite it in Python or SQL, or leave this notebook on classic compute.",
     ),
     "stopped": Refusal(
         "NO_ACTIVE_SESSION",

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, NoReturn
 from simulator.cluster.storage_level import StorageLevel
 from simulator.compute.base import Compute
 from simulator.compute.checkpoints import checkpoint
-from simulator.compute.refusals import CACHE_ENVIRONMENT, REFUSALS, SETTABLE, is_dbfs
+from simulator.compute.refusals import CACHE_ENVIRONMENT, REFUSALS, SETTABLE, is_dbfs, why_no_cache
 from simulator.compute.snapshots import LIFETIME_MS, Snapshot, schema_problems
 from simulator.errors import Py4JJavaError
 from simulator.execution.query_execution import QueryExecution
 from simulator.plan.analyzer.names import DeferredExpression, name_expression
 from simulator.plan.analyzer.notes import notes
 from simulator.plan.expressions import Expression
-from simulator.plan.logical import LogicalPlan
+from simulator.plan.logical import LogicalPlan, View
 from simulator.plan.relations import SnapshotRelation, all_nodes
 from simulator.plan.unresolved import AnalysisBarrier
 from simulator.trace.events import StoreRead
@@ -31,6 +31,17 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 START_UP_MS = {"optimized": 15_000, "standard": 300_000}
+# What is assumed about a feature, or about one subject of it, where the rest is known.
+ASSUMED = {
+    ("default conf", "spark.sql.shuffle.partitions"): "`auto`, run as 200 partitions for AQE to merge,",
+    ("default conf", "spark.sql.legacy.timeParserPolicy"): "The default CORRECTED",
+    ("conf", ""): "That no key passes but the six documented ones",
+    ("predefined context", ""): "That `sc` fails as spark.sparkContext does",
+    ("use after unpersist", ""): "The class of this exception",
+    ("endless trigger", ""): "The SQLSTATE of this error",
+    ("endless trigger", "Continuous"): "That a continuous trigger fails as a timed one does",
+    **{("sql cache", call): f"Refusing {call}" for call in ("IS CACHED", "REFRESH")},
+}
 
 
 class Serverless(Compute):
@@ -41,22 +52,26 @@ class Serverless(Compute):
     def __init__(self, app: Application, cluster: Cluster) -> None:
         super().__init__(app, cluster)
         self.snapshots: dict[int, Snapshot] = {}  # By the id of the DataFrame.
-        app.clock.advance(START_UP_MS[app.options.performance_mode])
+        app.clock.advance(start_up := START_UP_MS[app.options.performance_mode])
+        if app.options.performance_mode == "standard" and not app.computes:
+            message = f"Standard mode starts in 4 to 6 minutes. {start_up // 60_000} is cachelab's model."
+            app.recorder.run.notices.append(Notice("model", message))
 
     def require(self, feature: str, subject: str = "") -> None:
         if feature == "builder option":
-            self.app.recorder.notice(Notice("ignored", f"{subject} is ignored: the session exists already."))
-        elif feature == "pipelines import" and self.app.options.environment < CACHE_ENVIRONMENT:
-            raise ImportError(f"pyspark.pipelines needs environment version {CACHE_ENVIRONMENT}.")
-        elif refusal := REFUSALS.get(feature):
+            message = f"{subject} is ignored, as the session exists already. That is cachelab's model."
+            self.app.recorder.notice(Notice("ignored", message))
+        elif feature == "pipelines import" and self.app.options.environment >= CACHE_ENVIRONMENT:
+            return
+        elif assumed := ASSUMED.get((feature, subject)) or ASSUMED.get((feature, "")):
+            self._model(assumed)
+        if refusal := REFUSALS.get(feature):
             if refusal.modelled:
-                self._model(f"The error {refusal.condition} here")
+                self._model(f"Raising {refusal.condition} here")
             raise refusal.error(subject)
 
     def _model(self, what: str) -> None:
-        self.app.recorder.notice(
-            Notice("model", f"{what} is cachelab's model: Databricks does not document it.")
-        )
+        self.app.recorder.notice(Notice("model", f"{what} is cachelab's model: Databricks does not say."))
 
     def initial_conf(self) -> dict[str, str]:
         return SETTABLE
@@ -89,20 +104,22 @@ class Serverless(Compute):
     def running_query(self, session: Session) -> Iterator[None]:
         if session.stopped:
             self.require("stopped")
+        if self._is_too_old(session):
+            self._model("That the script runs on, as a notebook would when a job is ended at seven days,")
         started = self.app.clock.now_ms
         try:
             yield
         except Py4JJavaError as error:  # There is no Py4J between this client and the server.
+            if error.java_exception.condition == "CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND":
+                self._model(f"Raising {error.java_exception.condition} here")
             raise error.java_exception from None
         seconds = session.conf.text("spark.databricks.execution.timeout")
         if seconds.isdecimal() and 0 < int(seconds) * 1000 < self.app.clock.now_ms - started:
             self.require("timeout", seconds)
 
     def _require_caching(self) -> None:
-        if not self.app.options.cache_preview:
-            self.require("cache without preview")
-        if self.app.options.environment < CACHE_ENVIRONMENT:
-            self.require("cache on old environment")
+        if refusal := why_no_cache(self.app.options.environment, self.app.options.cache_preview):
+            self.require(refusal)
 
     def _live(self) -> list[Snapshot]:
         for snapshot in self.snapshots.values():
@@ -150,10 +167,19 @@ class Serverless(Compute):
         return checkpoint(dataset, eager=eager, local=local, level=level)
 
     def use_cached_data(self, session: Session, plan: LogicalPlan) -> LogicalPlan:
-        """The snapshots are in the plan already. One that is gone is an error: nothing falls back to the sources."""
+        """The snapshots are in the plan already. If one is gone, nothing falls back to its sources."""
         self._live()
+        action = self.app.recorder.step.action
         for snapshot in self._read_by(plan):
+            if any(snapshot in self._read_by(view) for view in plan.collect(View)):
+                self._model("That a view of a cached DataFrame reads its snapshot")
+            if action == "explain":
+                self._model("How a snapshot shows in a plan")
+            if snapshot.session is not session and snapshot.session is not session.parent:
+                self.require("other session")
             if snapshot.ended == "unpersist":
+                if action in ("cache", "persist", "explain"):
+                    self._model(f"That {action}() fails on a destroyed DataFrame")
                 self.require("use after unpersist", f" on line {snapshot.ended_line}")
             elif snapshot.ended:
                 self.require("expired" if snapshot.ended == "expired" else "stopped")
@@ -178,7 +204,8 @@ class Serverless(Compute):
         return []
 
     def cache_manager(self, operation: str) -> NoReturn:
-        raise REFUSALS["sql cache"].error(operation)
+        self.require("sql cache", operation)
+        raise AssertionError("It always refuses.")
 
     def on_write(self, path: str) -> None:
         """A snapshot is frozen."""

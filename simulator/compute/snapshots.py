@@ -38,7 +38,7 @@ class Snapshot:
         self.chances = chances_of(self.analyzed, written.height)
         self.rows = written.drop(PARTITION)
         self.statistics = Statistics(max(int(self.rows.estimated_size()), 1), written.height)
-        # Each task wrote a file. They are read as any small files are: packed, and shared out among the cores.
+        # Each task wrote a file. They are read as small files are: packed, and shared among the cores.
         by_size = math.ceil(
             self.statistics.size / self.session.conf.size("spark.sql.files.maxPartitionBytes")
         )

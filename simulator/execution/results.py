@@ -11,7 +11,7 @@ from simulator.execution.chance import COLLECTING, KEEPS_ORDER, Chances, chances
 from simulator.functions.casts import display_text
 from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression
-from simulator.plan.expressions import Alias, Attribute, Call, Settings, references_of
+from simulator.plan.expressions import Alias, Attribute, Call, Expression, Settings, references_of
 from simulator.plan.relations import SnapshotRelation
 from simulator.plan.rows import PARTITION
 from simulator.plan.types import STRING
@@ -92,7 +92,7 @@ def record_result(session: Session, what: str, frame: pl.DataFrame, plan: op.Log
 
 def result_of(session: Session, what: str, frame: pl.DataFrame, plan: op.LogicalPlan) -> Result:
     settings, order = session.conf.settings, sort_order(plan)
-    sources = [_source_of(column, plan) for column in plan.output]
+    sources = _sources_of(plan)
     values = [column for column in frame.get_columns() if column.name != PARTITION]
     values = [comparable(column, source) for column, source in zip(values, sources, strict=True)]
     result = described(what, values, plan.output, settings, frame.height)
@@ -107,7 +107,9 @@ def result_of(session: Session, what: str, frame: pl.DataFrame, plan: op.Logical
     }
     note_luck(result, values, plan.output, chances_of(plan, frame.height))
     if order and not result.luck and frame.height and _is_cut(plan, frame.height):
-        _allow_for_ties(result, values, [source.references <= references_of(order) for source in sources])
+        _allow_for_ties(
+            result, values, [bool(source.references & references_of(order)) for source in sources]
+        )
     return result
 
 
@@ -187,26 +189,34 @@ def comparable(values: pl.Series, source: object = None) -> pl.Series:
     return values
 
 
-def _source_of(column: Attribute, plan: op.LogicalPlan) -> Attribute | AggregateExpression:
-    """The column that it merely renames or prints, or the aggregate that it is."""
-    while isinstance(plan, (*KEEPS_ORDER, op.Sort, op.Aggregate, SnapshotRelation)):
+def _sources_of(plan: op.LogicalPlan) -> list[Expression]:
+    """For each column: the one that it merely renames or prints, or the aggregate that it is."""
+    sources: list[Expression] = list(plan.output)
+    following = {column.expr_id: [at] for at, column in enumerate(plan.output)}
+    while following and isinstance(plan, (*KEEPS_ORDER, op.Sort, op.Aggregate, SnapshotRelation)):
+        renamed: list[tuple[int, Expression]] = []
         if isinstance(plan, SnapshotRelation):
-            at = [each.expr_id for each in plan.output].index(column.expr_id)
-            column, plan = plan.snapshot.analyzed.output[at], plan.snapshot.analyzed
-            continue
-        for named in plan.columns if isinstance(plan, op.Project | op.Aggregate) else ():
-            if isinstance(named, Alias) and named.expr_id == column.expr_id:
-                match named.child:
-                    case (Attribute() as inner) | Call("toprettystring", (Attribute() as inner,)):
-                        column = inner
-                    case AggregateExpression(Call(name)) if name in COLLECTING:
-                        return named.child
-                    case _:
-                        return column
+            renamed = [
+                (c.expr_id, was) for c, was in zip(plan.output, plan.snapshot.analyzed.output, strict=True)
+            ]
+        elif isinstance(plan, op.Project | op.Aggregate):
+            renamed = [(c.expr_id, c.child) for c in plan.columns if isinstance(c, Alias)]
+        for expr_id, source in renamed:
+            places = following.pop(expr_id, [])
+            match source:
+                case (Attribute() as inner) | Call("toprettystring", (Attribute() as inner,)) if places:
+                    following.setdefault(inner.expr_id, []).extend(places)
+                    source = inner
+                case AggregateExpression(Call(name)) if name in COLLECTING:
+                    pass
+                case _:
+                    continue
+            for at in places:
+                sources[at] = source
         if isinstance(plan, op.Aggregate):
             break
-        plan = plan.child
-    return column
+        plan = plan.snapshot.analyzed if isinstance(plan, SnapshotRelation) else plan.child
+    return sources
 
 
 def _shown_columns(plan: op.LogicalPlan) -> Sequence[Attribute]:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from simulator.catalog.writing import table_exists_error
-from simulator.compute.refusals import REFUSALS
 from simulator.conf import check_type
 from simulator.errors import NotSimulated
 from simulator.functions.time_zones import python_zone
@@ -100,14 +99,14 @@ def _schedule(sql: StatementReader, session: Session) -> Schedule:
 def _refresh(sql: StatementReader, kind: Kind) -> Work:
     parts, full = sql.name(), bool(sql.accept("FULL"))
     if sql.accept("ASYNC", "SYNC") == "ASYNC":
-        raise REFUSALS["async refresh"].error()
+        sql.session.compute.require("async refresh")
     return lambda session: _defined_in_sql(session, parts, kind).update(full=full)
 
 
 def _defined_in_sql(session: Session, parts: Name, kind: Kind) -> Flow:
     flow = flow_of(session, parts, kind)
     if flow.by_decorator:
-        raise REFUSALS["defined by decorator"].error(".".join(flow.name))
+        session.compute.require("defined by decorator", ".".join(flow.name))
     return flow
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from simulator.execution.results import Evidence
+from simulator.lint import is_suspect
 from simulator.script.runner import simulate
 from simulator.trace.model import VERSION, Result, Run, Trace, VerdictItem
 from simulator.trace.verdict import Comparison, verdict_from
@@ -19,7 +20,7 @@ def compared(sides: Sequence[Side], run_both: Callable[[], list[Run]]) -> Trace:
     if len(runs) < 2 or runs[1].ended == "interrupted":
         return Trace(VERSION, runs)
     comparison = Comparison(runs[0], runs[1], evidence.contrast)
-    if comparison.open_shows and all(map(can_run_again, sides, runs)):
+    if comparison.open_shows and all(map(can_run_again, sides, runs, strict=True)):
         for at, (side, run) in enumerate(zip(sides, runs, strict=True)):
             look_again(side, run, {pair[at].line for pair in comparison.open_shows})
         comparison = Comparison(runs[0], runs[1], evidence.contrast)
@@ -51,4 +52,14 @@ def look_again(side: Side, run: Run, lines: set[int]) -> None:
 
 
 def linted(side: Side) -> list[VerdictItem]:
-    return []
+    if isinstance(side, Run) or side[1] != "serverless" or not is_suspect(side[0].source):
+        return []
+
+    from simulator.lint.files import lint_statements
+
+    script, _, options = side
+    problems = lint_statements(script.source, [each.node for each in script.statements], options)
+    return [
+        VerdictItem(p.line, p.message, p.condition, p.fix, modelled=p.modelled, replacement=p.replacement)
+        for p in problems
+    ]

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from simulator.script.statements import parse_python
+from simulator.sql.splitting import split_statements
 
 NOTEBOOK = "__notebook__"
 DATABRICKS_HEADER = re.compile(r"\s*(#|--) Databricks notebook source")
@@ -116,8 +117,6 @@ def python_statements(text: str, first_line: int) -> list[ast.stmt]:
 
 
 def sql_statements(text: str, first_line: int) -> list[ast.stmt]:
-    from simulator.sql.parser import split_statements
-
     nodes, position, line = list[ast.stmt](), 0, first_line
     for statement in split_statements(text):
         start = text.index(statement, position)

@@ -74,6 +74,10 @@ def predefined_names(spark: SparkSession, notebook: Notebook) -> dict[str, objec
 
         return SQLContext(None, spark)
 
+    def spark_context() -> object:
+        spark._session.compute.require("predefined context")
+        return spark.sparkContext
+
     def dbutils() -> object:
         from simulator.script.dbutils import DBUtils
 
@@ -81,7 +85,7 @@ def predefined_names(spark: SparkSession, notebook: Notebook) -> dict[str, objec
 
     return {
         "spark": spark,
-        "sc": Deferred(lambda: spark.sparkContext),
+        "sc": Deferred(spark_context),
         "sqlContext": Deferred(sql_context),
         "display": display,
         "displayHTML": lambda html: notebook.not_run("displayHTML(...)"),

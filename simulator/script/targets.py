@@ -3,6 +3,7 @@
 import ast
 import os
 import sys
+from collections.abc import Callable
 from importlib.util import decode_source
 from pathlib import Path
 
@@ -67,13 +68,18 @@ def read(path: Path, most: int = -1) -> bytes:
 
 
 def load_script(path: Path, data: bytes) -> Script:
+    return parsed(path, data, lambda source, nodes: compile_script(path, data, source, nodes))
+
+
+def parsed[T](path: Path, data: bytes, use: Callable[[str, list[ast.stmt]], T]) -> T:
+    """`use` is given the text as it is shown, and its statements."""
     if len(data) > LARGEST_SCRIPT:
         raise UsageError(f"{path.name} is over {LARGEST_SCRIPT >> 20} MiB, too large to be a script.")
     source = ""
     try:
         source = decode(path.name, data)
         if path.suffix.lower() not in (".ipynb", ".sql") and "Databricks notebook source" not in source[:100]:
-            return compile_script(path, data, source, parse_python(source))
+            return use(source, parse_python(source))
 
         from simulator.script import notebooks
 
@@ -83,7 +89,7 @@ def load_script(path: Path, data: bytes) -> Script:
         else:
             cells = list(notebooks.databricks_cells(source, language))
         nodes: list[ast.stmt] = [node for cell in cells for node in notebooks.cell_statements(cell)]
-        return compile_script(path, data, source, nodes)
+        return use(source, nodes)
     except SyntaxError as error:
         raise syntax_error(path.name, source, error) from None
     except msgspec.DecodeError as error:

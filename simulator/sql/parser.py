@@ -10,17 +10,16 @@ from simulator.functions.literals import literal
 from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
 from simulator.sql.commands.base import Statement
+from simulator.sql.splitting import COMMENT
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 type Arguments = Mapping[str, Any] | Sequence[Any] | None
 
-_COMMENT = r"--[^\n]*|/\*.*?\*/"
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
 # SET takes any text as its value, so it cannot go through the tokenizer.
 _SET = (
-    rf"(?is)(?:\s|{_COMMENT})*+SET\b(?!\s+(?:VAR|VARIABLE|TIME\s+ZONE|CATALOG)\s+[^=\s])"
+    rf"(?is)(?:\s|{COMMENT})*+SET\b(?!\s+(?:VAR|VARIABLE|TIME\s+ZONE|CATALOG)\s+[^=\s])"
     r"\s*([^=]*?)\s*(?:=\s*(.*?))?[\s;]*"
 )
 
@@ -70,9 +69,3 @@ def _substitute_hive_variables(session: Session, text: str) -> str:
     if "${" not in text or not session.conf.flag("spark.sql.variable.substitute"):
         return text
     return re.sub(r"\$\{(?:(\w+?):)?(\S+?)\}", value, text)
-
-
-def split_statements(text: str) -> list[str]:
-    """The pieces between semicolons, but not those that hold only comments."""
-    pieces = re.findall(rf"(?s)(?:{_COMMENT}|{_QUOTED}|[^;])+", text)
-    return [piece.strip() for piece in pieces if not re.fullmatch(rf"(?s)(?:\s|{_COMMENT})*+", piece)]

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 def run_sql(session: Session, text: str, args: Arguments = None) -> Dataset:
+    if session.stopped:
+        session.compute.require("stopped")
     plan = parse_statement(text, session, args)
     if isinstance(plan, Statement):
         plan = plan.run(session) or answer("", [])

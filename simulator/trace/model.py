@@ -293,6 +293,7 @@ class VerdictItem(Struct):
     fix: str | None = None
     rows: list[str] = []  # The first rows that differ.
     modelled: bool = False  # It rests on cachelab's model, not on what Databricks documents.
+    replacement: str | None = None  # Code to paste.
 
 
 class Verdict(Struct):

@@ -1,15 +1,20 @@
 """The verdict on two runs: a job on classic and on serverless, or two scripts in one mode."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from simulator.trace import outcome
-from simulator.trace.model import Error, Run, Verdict, VerdictItem
+from simulator.trace.model import Error, Run, Step, Verdict, VerdictItem
 from simulator.trace.verdict_results import Comparison, same_results
+from simulator.trace.wording import counted, sentence
 
 __all__ = ["Comparison", "same_results", "verdict_from", "verdict_of"]
 
 MOST_ITEMS = 20
+DECLARED_DIFFERENCE = r"#.*\bdiffers on serverless\b"
 # What ANSI mode raises where Spark 3.5 gave a null or let a number wrap around, and what still does that.
 LENIENT = {
     "CAST_INVALID_INPUT": 'F.col("c").try_cast("int")',
@@ -29,20 +34,22 @@ def verdict_of(first: Run, second: Run) -> Verdict:
 
 
 def verdict_from(comparison: Comparison, lint: Sequence[VerdictItem] = ()) -> Verdict:
-    """The first outcome that applies. `lint` is what the linter finds in the script that ran on serverless."""
+    """The first outcome that applies. `lint` is what the linter finds in the second run's script."""
     first, second = comparison.runs
     failures = [_failures(comparison, side, lint) for side in (0, 1)]
-    met = {error.line for step in second.steps if (error := step.error)}
+    failed = [step for step in second.steps if step.error]
     unmet = [
-        VerdictItem(item.line, f"Found by lint, and not met in this run: {item.text}", item.condition, item.fix, modelled=item.modelled)
+        replace(item, text=f"Found by lint, and not met in this run: {item.text}")
         for item in lint
-        if item.line not in met
-    ]  # fmt: skip
+        if not any(_is_met(item, second, step) for step in failed)
+    ]
     one, other = comparison.labels
     if failures[0]:
         name, status = f"fails on {first.mode}", outcome.FAILED
         known = {(item.line, item.condition) for item in failures[0]} if comparison.one_script else set()
-        items = failures[0] + [item for item in failures[1] if (item.line, item.condition) not in known]
+        where = f"On {other}: " if first.mode != second.mode else ""
+        others = (item for item in failures[1] if (item.line, item.condition) not in known)
+        items = failures[0] + [replace(item, text=where + item.text) for item in others]
         summary = _who_fails(comparison, failures)
     elif failures[1]:
         name, status = f"fails on {second.mode}", outcome.FAILED
@@ -61,12 +68,38 @@ def verdict_from(comparison: Comparison, lint: Sequence[VerdictItem] = ()) -> Ve
         status, items = outcome.FINE, work + comparison.notes
         summary = _what_was_compared(comparison) + (f" {_total_work(comparison)}" if work else "")
     if not any(failures):
+        if status and first.mode != second.mode and all(_is_declared(first, item.line) for item in items):
+            status, summary = outcome.FINE, f"{summary} The script's comments expect this."
         items = items + _models(first, second)
     if len(items) > MOST_ITEMS and not any(failures):
         items = [*items[:MOST_ITEMS], VerdictItem(0, f"And {len(items) - MOST_ITEMS:,} more.")]
     if any(item.modelled for item in items):
         summary += " Part of this rests on cachelab's model."
     return Verdict(name, status, summary, first.settings.get("baseline", "spark"), items + unmet)
+
+
+def _is_met(found: VerdictItem, run: Run, step: Step) -> bool:
+    """Whether this failure is what the linter found, which may be on another line of the statement."""
+    error = step.error
+    if error is None or found.condition != (error.condition or error.type):
+        return False
+    if found.line == error.line or (found.text == error.message and found.condition == "DBFS_DISABLED"):
+        return True
+    first = "".join(run.source.split("\n")[step.statement - 1 : step.statement])
+    return step.statement <= found.line <= step.last_line and not first.rstrip().endswith(":")
+
+
+def _is_declared(run: Run, line: int) -> bool:
+    """Whether its statement has the comment that says the modes are meant to differ."""
+    source = run.source.split("\n")
+    spans = {
+        (s.statement, s.last_line) for s in run.steps if line == s.line or s.statement <= line <= s.last_line
+    }
+    texts = [
+        *source[max(line - 1, 0) : line],
+        *(text for start, end in spans for text in source[start - 1 : end]),
+    ]
+    return any(re.search(DECLARED_DIFFERENCE, text) for text in texts)
 
 
 def _who_fails(comparison: Comparison, failures: list[list[VerdictItem]]) -> str:
@@ -93,11 +126,11 @@ def _failures(comparison: Comparison, side: int, lint: Sequence[VerdictItem]) ->
             item.text = f"{comparison.labels[side]}: {text}"
         if side and comparison.one_script:
             _compare_with_baseline(item, error, comparison.runs[0])
-        for found in lint if side else ():
-            if found.line == error.line and found.condition == error.condition:
-                item.fix = found.fix  # It is written for this very line.
+        met = [found for found in lint if side and _is_met(found, run, step)]
+        if found := min(met, key=lambda each: each.text != error.message, default=None):
+            item.fix, item.replacement = found.fix, found.replacement
         models = (notice.message for notice in step.notices if notice.kind == "model")
-        item.modelled = any(str(error.condition) in message for message in models)
+        item.modelled = any((error.condition or error.type) in message for message in models)
         if item not in items:
             items.append(item)
     return items
@@ -108,9 +141,8 @@ def _compare_with_baseline(item: VerdictItem, error: Error, baseline: Run) -> No
     settings = (result.settings for step in baseline.steps for result in step.results)
     if lenient and any(each.get("spark.sql.ansi.enabled") == "false" for each in settings):
         item.text += " ANSI mode is on here, and was off on classic, which let it pass."
-        item.fix = (
-            f'Use {lenient}, or keep the old rules with spark.conf.set("spark.sql.ansi.enabled", "false")'
-        )
+        item.fix = f"Use {lenient} where a null is wanted, or keep the old rules for the whole job."
+        item.replacement = 'spark.conf.set("spark.sql.ansi.enabled", "false")'
 
 
 def _models(first: Run, second: Run) -> list[VerdictItem]:
@@ -127,7 +159,7 @@ def _models(first: Run, second: Run) -> list[VerdictItem]:
 
 
 def _what_was_compared(comparison: Comparison) -> str:
-    parts = [f"{count:,} {kind}{'s' * (count != 1)}" for kind, count in comparison.compared.items() if count]
+    parts = [counted(count, kind) for kind, count in comparison.compared.items() if count]
     if not parts:
         return "There was no result, printed line, table or file to compare."
     return f"Compared, and equal: {', '.join(parts)}."
@@ -161,8 +193,8 @@ def _total_work(comparison: Comparison) -> str:
 
 def _work(comparison: Comparison) -> Iterator[VerdictItem]:
     """Lines of two scripts face each other if they read the same."""
-    sides: list[dict[object, Counter[str]]] = [{}, {}]
-    numbers: dict[object, tuple[int, str]] = {}
+    sides: list[dict[int | str, Counter[str]]] = [{}, {}]
+    numbers: dict[int | str, tuple[int, str]] = {}
     for run, label, side in zip(comparison.runs, comparison.labels, sides, strict=True):
         source = dict(enumerate(run.source.split("\n"), 1))
         for line, work in _work_by_line(run).items():
@@ -174,4 +206,4 @@ def _work(comparison: Comparison) -> Iterator[VerdictItem]:
         return
     for key, (line, where) in sorted(numbers.items(), key=lambda pair: pair[1]):
         if words := _in_words(comparison, *(side.get(key, Counter()) for side in sides)):
-            yield VerdictItem(line, f"{where}{words}." if where else f"{words[0].upper()}{words[1:]}.")
+            yield VerdictItem(line, f"{where}{words}." if where else f"{sentence(words)}.")

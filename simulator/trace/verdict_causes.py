@@ -32,6 +32,11 @@ class Place(Struct):
         return self.run.steps[: next((n for n, s in enumerate(self.run.steps, 1) if s is self.step), None)]
 
     @property
+    def statement(self) -> str:
+        lines = self.run.source.split("\n")
+        return "\n".join(lines[self.step.statement - 1 : self.step.last_line]) if self.step else ""
+
+    @property
     def plans(self) -> str:
         queries = self.step.queries if self.step else []
         return "".join(text for query in queries for text in query.texts.values())
@@ -41,6 +46,8 @@ class Cause(Struct):
     text: str
     fix: str | None = None
     certain: bool = False  # It explains a difference even in rows that also depend on their order.
+    is_open: bool = False  # The difference is one that either side could show against itself.
+    replacement: str | None = None
 
 
 def cause_of(one: Place, other: Place) -> Cause | None:
@@ -57,9 +64,15 @@ def _causes(one: Place, other: Place) -> Iterator[Cause]:
             if mine and theirs and mine != theirs and ("ansi" in key or _has_dates(one, other)):
                 text = f"{name} is {mine} for {one.label} and {theirs} for {other.label}."
                 # ANSI mostly turns a null into an error, and seldom one value into another.
-                cause = Cause(text, f'spark.conf.set("{key}", "{mine}")')
+                cause = Cause(text, "Set it in the script.", replacement=f'spark.conf.set("{key}", "{mine}")')
                 if "ansi" not in key or one.result.columns != other.result.columns or "cast(" in one.plans:
                     yield cause
+    if (
+        re.search(r"(?i)DESC\w* HISTORY|\.history\(", one.run.source)
+        and one.result
+        and "timestamp timestamp" in one.result.columns
+    ):
+        yield Cause("The time of a commit changes in every run.", is_open=True)
     if one.run.mode != other.run.mode:
         yield from _of_the_client(one, other)
     yield from _stale(one, other, [one.so_far, other.so_far], certain=False)
@@ -73,7 +86,8 @@ def _has_dates(*places: Place) -> bool:
 def _stale(one: Place, other: Place, steps: Sequence[Sequence[Step]], *, certain: bool) -> Iterator[Cause]:
     for place, own in zip((other, one), reversed(steps), strict=True):
         for step in own:
-            stale = {event.rdd for event in step.events if isinstance(event, StoreRead) and event.stale}
+            if not (stale := {e.rdd for e in step.events if isinstance(e, StoreRead) and e.stale}):
+                continue
             for store in (
                 entry for earlier in place.so_far for entry in earlier.storage if entry.rdd in stale
             ):
@@ -84,7 +98,10 @@ def _stale(one: Place, other: Place, steps: Sequence[Sequence[Step]], *, certain
                     if isinstance(event, DataWritten) and event.at_ms > store.created_ms
                 ]
                 change = f"line {written[0]} changed its source" if written else "its source changed"
-                text = f"A stale {store.kind}: {place.label} reads what line {store.line} stored, and {change} since."
+                text = (
+                    f"A stale {store.kind}: {place.label} reads what line {store.line} stored,"
+                    f" and {change} since."
+                )
                 fix = "To see the new rows, build the DataFrame again from its sources after the write."
                 yield Cause(text, fix, certain)
 
@@ -92,29 +109,36 @@ def _stale(one: Place, other: Place, steps: Sequence[Sequence[Step]], *, certain
 def _of_the_client(one: Place, other: Place) -> Iterator[Cause]:
     """What Spark Connect and Delta do at another moment than classic Spark does."""
     source, plans = one.run.source, other.plans
+    if not one.result and re.search(r"inputFiles|fs\.ls|listdir|glob\(|iterdir", one.statement):
+        yield Cause("How many files a write leaves on serverless is cachelab's model.", is_open=True)
+    if not one.result and re.search(r"(?m)^\s*except\b", one.statement):
+        yield Cause(
+            "An `except` may catch an error on one side only: serverless refuses some calls,"
+            " and checks names only when a DataFrame is used.",
+            "To check a DataFrame at once, read its .schema inside the `try`.",
+        )
     if "View (" in plans and len(re.findall(r"(?i)createOrReplaceTempView|\bTEMP\w* VIEW", source)) > 1:
         yield Cause(
-            "Serverless looks a temporary view up again at each action, and classic keeps the one that it found.",
+            "Serverless looks a temporary view up again at each action. Classic keeps the one it found.",
             "Give each version of the view a name of its own.",
         )
     if "EvalPython" in plans:
         yield Cause(
-            "Serverless captures a UDF's outside variables at each action, and classic when it is first applied.",
+            "Serverless captures a UDF's variables at each action, and classic when it is first applied.",
             "Pass the value as an argument, with F.lit(value).",
         )
-    if ("DeltaFileIndex" in plans) != ("DeltaFileIndex" in one.plans):
+    has_written = any(isinstance(event, DataWritten) for step in one.so_far[:-1] for event in step.events)
+    if has_written and "DeltaFileIndex" in plans and "InMemoryFileIndex" in one.plans:
         yield Cause(
-            "A table is Delta on serverless, so an older DataFrame sees later writes. Parquet's list of files is fixed.",
-            "Read the table again after the write. If classic is a Databricks cluster, use --baseline databricks.",
+            "The table is Delta on serverless, so an older DataFrame sees later writes. Parquet's does not.",
+            "Read the table again after the write. If classic is on Databricks, use --baseline databricks.",
         )
-    if "foreachBatch" in source:
+    if "foreachBatch" in source and not one.result:
         yield Cause(
-            "On serverless a foreachBatch function runs in another process, and cannot change the script's variables.",
+            "On serverless foreachBatch runs in another process, and cannot change the script's variables.",
             "Write what it finds to a table, and read that afterwards.",
         )
     if "lab.restrict" in source and "Snapshot" in plans:
-        yield Cause(
-            "A snapshot keeps what could be read when it was taken, whatever filter or mask came later."
-        )
+        yield Cause("A snapshot keeps what could be read when it was taken, whatever mask came later.")
     if re.search(r"storageLevel|is_cached", source) and not one.result:
         yield Cause("A cached DataFrame's storage level is DISK_ONLY on serverless, whatever was asked for.")

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from simulator.trace.verdict_causes import Place
+
 CLOCK = (
     r"time\.(time|perf_counter|monotonic|process_time|ctime|strftime|localtime|gmtime)(_ns)?|os\.getpid"
     r"|timeit\.\w+|(datetime\.(datetime|date)|pandas\.Timestamp)\.(now|utcnow|today)"
 )
 RANDOM = r"(numpy\.)?random\.\w+|uuid\.uuid[147]|secrets\.\w+|os\.urandom"
 SEEDING = ("seed", "Random", "default_rng", "RandomState")
-STORING = r"createOrReplaceTempView|createTempView|register|saveAsTable|insertInto|write\w*|sql"
+STORING = r"createOrReplaceTempView|createTempView|register|saveAsTable|insertInto|write\w*|dump|sql"
 
 
 class Source(Struct, frozen=True):
@@ -22,13 +24,45 @@ class Source(Struct, frozen=True):
     is_clock: bool
 
 
-def lines_of_chance(source: str) -> dict[int, Source]:
-    """Line 0 stands for any result: the value has gone into a view, a table or a file."""
+class Reach:
+    def __init__(self, source: str) -> None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                # What is not Python, in a notebook, is left out cell by cell.
+                cells = re.split(r"(?m)^(?=# %% cell)", re.sub(r"(?m)^[%!]", "#", source))
+                tree = ast.parse("".join(c if _is_python(c) else "\n" * c.count("\n") for c in cells))
+        except RecursionError:
+            tree = ast.Module()
+        self.lines = _lines_reached(tree)
+        self.functions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+        self.statements = {node.lineno: node for node in tree.body}
+
+    def at(self, place: Place) -> Source | None:
+        if place.result or not self.lines:
+            return self.lines.get(place.line) or self.lines.get(0)
+        # Of printed text only the statement is known, so whatever that calls may have printed it.
+        waiting: list[ast.stmt] = list(
+            filter(None, [place.step and self.statements.get(place.step.statement)])
+        )
+        for node in waiting:
+            for part in ast.walk(node):
+                if isinstance(part, ast.Expr) and part.lineno in self.lines:
+                    return self.lines[part.lineno]
+                called = self.functions.get(getattr(part, "id", None) or getattr(part, "attr", ""))
+                waiting += [called] if called and called not in waiting else []
+        return self.lines.get(0)
+
+
+def _is_python(text: str) -> bool:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(re.sub(r"(?m)^[%!]", "#", source))
-    except SyntaxError, RecursionError:
-        return {}
+        ast.parse(text)
+    except SyntaxError:
+        return False
+    return True
+
+
+def _lines_reached(tree: ast.Module) -> dict[int, Source]:
+    """Line 0 stands for any result: the value has gone into a view, a table or a file."""
     nodes = list(ast.walk(tree))
     sources = dict(_sources(nodes))
     functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
@@ -87,6 +121,8 @@ def _flows(
     match node:
         case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.AnnAssign(value=ast.expr() as value):
             yield value, _assigned(node), node
+        case ast.With(items=[ast.withitem(value, ast.Name(name))]):
+            yield value, [name], None
         case ast.For(iter=value) | ast.If(test=value) | ast.While(test=value):
             yield value, _assigned(node), node
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "add" | "update"))):

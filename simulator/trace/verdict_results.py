@@ -1,8 +1,8 @@
-"""Whether two runs gave the same results: what each action returned, what was printed, and what was written."""
+"""Whether two runs gave the same results: what each action returned, and all that was printed or written."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from itertools import zip_longest
 from typing import TYPE_CHECKING
@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING
 from simulator.trace import outcome
 from simulator.trace.model import Result, Run, Step, VerdictItem
 from simulator.trace.verdict_causes import Cause, Place, cause_of
+from simulator.trace.verdict_rows import Contrast, Table, differing_rows
 from simulator.trace.verdict_text import TEXT, printed, same_in_any_order, same_lines, same_text
 
 if TYPE_CHECKING:
-    from simulator.trace.verdict_chance import Source
+    from simulator.trace.verdict_chance import Reach, Source
 
-type Table = list[list[str]]
-# Given two results: the rows that only each has, and whether those are all of them.
-type Contrast = Callable[[Result, Result], tuple[Table, Table, bool] | None]
-
-ROWS_SHOWN = 3
+MAY_USE_CHANCE = r"random|\btime|now\(|today|uuid|secrets|getpid"
+GAPS = ("refused", "not run", "nondeterministic")
 ADVICE = {
     "order": "Sort by columns that leave no ties, or aggregate in a way that does not depend on the order.",
     "seed": "Derive the value from the row itself, as with F.xxhash64(key).",
@@ -79,9 +77,9 @@ class Comparison:
             for step in run.steps:
                 for notice in step.notices:
                     is_installing = notice.message.startswith(("`%pip", "`!pip"))
-                    if notice.kind in ("refused", "not run", "nondeterministic") and not is_installing:
-                        if not (step.error and step.error.condition == outcome.SIDE_EFFECT):
-                            self._doubt(notice.line, where + notice.message)
+                    is_told = step.error and step.error.condition == outcome.SIDE_EFFECT
+                    if notice.kind in GAPS and not (is_installing or is_told):
+                        self._doubt(notice.line, where + notice.message)
                 if step.error and step.error.expected:
                     text = f"It fails on {label}, as its comment declares, so it was not compared."
                     self.notes.append(VerdictItem(step.error.line, text, step.error.condition))
@@ -116,7 +114,14 @@ class Comparison:
 
     def _compare_steps(self, left: list[Step], right: list[Step]) -> None:
         before = len(self.differences), len(self.doubts)
-        for one, other in zip_longest(self._places(0, left), self._places(1, right)):
+        ours, theirs = self._places(0, left), self._places(1, right)
+        twins: dict[tuple[int, str], list[Place]] = defaultdict(list)
+        for place in reversed(theirs):
+            twins[place.line, _result(place).digest].append(place)
+        for one, other in zip_longest(ours, theirs):
+            # A loop over rows that came in another order runs its actions in that order.
+            if one and other and self._reordered and (same := twins[one.line, _result(one).digest]):
+                other = same.pop()
             if one and other and one.line == other.line:
                 self._compare_results(one, other)
             elif before == (len(self.differences), len(self.doubts)):
@@ -173,9 +178,13 @@ class Comparison:
             )
             if one.result and other.result:
                 self._compare_results(one, other)
-            elif "(temporary)" not in what:
+            elif "(temporary)" not in what and not self._fails_as_declared(one.line or other.line):
                 text = f"Only {(one if one.result else other).label} writes the {what}."
                 self._differ(one, other, text, [], from_python=True)
+
+    def _fails_as_declared(self, line: int) -> bool:
+        steps = (step for run in self.runs for step in run.steps if step.error)
+        return self.one_script and any(step.statement <= line <= step.last_line for step in steps)
 
     # Comparing
 
@@ -197,19 +206,20 @@ class Comparison:
             return
         if a.layout != b.layout:
             fix = 'Name the format, as in .format("parquet").' if self.one_script else None
-            rows = self._sides([[a.layout]], [[b.layout]])
+            layouts = self._sides([[a.layout]], [[b.layout]])
             self.differences.append(
-                VerdictItem(one.line, f"{subject} is stored in another way.", None, fix, rows)
+                VerdictItem(one.line, f"{subject} is stored in another way.", None, fix, layouts)
             )
             return
         lucky = a if a.luck == "run" or not b.luck else b
-        rows = self._differing_rows(a, b)
+        apart = differing_rows(a, b, self.contrast)
+        rows = self._sides(*apart) if apart else None
         counts = f" ({a.rows:,} and {b.rows:,} rows)" if a.rows != b.rows else ""
         on_serverless = any(run.mode == "serverless" for run in self.runs)
         if rows is not None and (not lucky.luck or _differ_anyway(one, other)):
             self._differ(one, other, f"{subject} differs{counts}.", rows, from_python=True)
         elif rows is not None and a.whole and a.whole == b.whole and lucky.luck == "order":
-            text = "show() picks other rows on each side, as it may with no order. The whole DataFrames are equal."
+            text = "With no order, show() picks other rows on each side. The whole DataFrames are equal."
             self.notes.append(VerdictItem(one.line, text))
         elif rows is not None or lucky.luck == "run" or (lucky.luck == "partitions" and on_serverless):
             assert lucky.luck
@@ -227,7 +237,7 @@ class Comparison:
             self._unsteady = self._unsteady or (one if a.what != "show" else None)
             if a.what == "show" and lucky.luck == "order":
                 self.open_shows.append((a, b))
-        elif (source := self._chance(one, other, rows=True)) and not source.is_clock:
+        elif (source := self._chance(one, other)) and not source.is_clock:
             self._doubt_python(one.line, subject, source)
         elif a.sequence != b.sequence and a.what.startswith("file ") and not a.what.endswith("part-*"):
             if not self._reordered:
@@ -241,45 +251,10 @@ class Comparison:
             elif to_python:
                 self._reordered = self._reordered or one
         elif lucky.luck == "seed" and on_serverless:
-            text = f"{subject} depends on {lucky.because}. It is the same only while serverless has classic's partitions."
+            text = f"{subject} depends on {lucky.because}, so it is equal only if the partitions are."
             self.notes.append(VerdictItem(one.line, text, modelled=True))
         if to_python and lucky.luck == "order":
             self._reordered = self._reordered or (one if "collect_" in lucky.because else None)
-
-    def _differing_rows(self, a: Result, b: Result) -> list[str] | None:
-        """None if they hold the same rows."""
-        if (a.digest, a.rows) == (b.digest, b.rows):
-            return None
-        left, right, is_all = (self.contrast and self.contrast(a, b)) or _contrast_samples(a, b)
-        has_doubles = [bool(re.search(r"\b(double|float|text)\b", c.partition(" ")[2])) for c in a.columns]
-
-        def is_close(one: list[str], other: list[str]) -> bool:
-            return all(
-                same_text(x, y) if d else x == y for x, y, d in zip(one, other, has_doubles, strict=True)
-            )
-
-        def exact_first(row: list[str]) -> list[tuple[bool, str]]:
-            return sorted(zip(has_doubles, row, strict=True), key=lambda pair: pair[0])
-
-        left, right = sorted(left, key=exact_first), sorted(right, key=exact_first)
-        if left and len(left) == len(right):
-            apart = [pair for pair in zip(left, right, strict=True) if not is_close(*pair)]
-            # Rows that print alike and hash apart do differ, as a null and the text NULL do.
-            if not apart and is_all and left != right:
-                return None
-            left, right = ([pair[side] for pair in apart] or rows for side, rows in enumerate((left, right)))
-        names = [column.rpartition(" ")[0] for column in a.columns]
-        left, right = (
-            [
-                [
-                    cell[:200] if a.columns == [TEXT] else f"{name}={cell[:80]}"
-                    for name, cell in zip(names, row, strict=True)
-                ]
-                for row in rows[:ROWS_SHOWN]
-            ]
-            for rows in (left, right)
-        )
-        return self._sides(left, right)
 
     def _compare_printed(self, left: list[Step], right: list[Step]) -> None:
         sides = [
@@ -304,7 +279,7 @@ class Comparison:
         if not is_same:
             rows = self._sides(*([[text[:200]] for text in side[at : at + 1]] for side in (ours, theirs)))
             self._differ(one, other, "The printed text differs.", rows, from_python=True)
-        elif (source := self._chance(one, other, rows=False)) and not source.is_clock:
+        elif (source := self._chance(one, other)) and not source.is_clock:
             self._doubt_python(one.line, "The printed text", source)
 
     def _differ(
@@ -312,14 +287,19 @@ class Comparison:
     ) -> None:
         """With `from_python`, it may only follow from a value that the script was free to get either way."""
         line, cause = one.line or other.line, cause_of(one, other)
-        has_rows = bool(one.result and other.result)
+        is_explained = bool(
+            self.differences or cause or (one.result and other.result and not self.one_script)
+        )
+        if cause and cause.is_open:
+            self.doubts.append(VerdictItem(line, f"{text} {cause.text}", rows=rows))
+            return
         if from_python and not (cause and cause.certain):
-            if source := self._chance(one, other, rows=has_rows):
+            if source := self._chance(one, other):
                 self._doubt_python(
                     line, text.partition(" differs")[0] if " differs" in text else "This", source
                 )
                 return
-            if earlier := self._unsteady or (None if has_rows or self.differences else self._reordered):
+            if earlier := self._unsteady or (None if is_explained else self._reordered):
                 what = (
                     "values that are in doubt"
                     if self._unsteady
@@ -334,7 +314,10 @@ class Comparison:
             text += f" In {other.label} it is line {other.line}."
         if not cause and self.differences:
             cause = Cause(f"It may follow from line {self.differences[0].line}.")
-        item = VerdictItem(line, f"{text} {cause.text}" if cause else text, None, cause and cause.fix, rows)
+        item = VerdictItem(
+            line, f"{text} {cause.text}" if cause else text, None, cause.fix if cause else None, rows
+        )
+        item.replacement = cause.replacement if cause else None
         if all(earlier.line != line or earlier.text != item.text for earlier in self.differences):
             self.differences.append(item)
 
@@ -349,39 +332,17 @@ class Comparison:
     # Python's random numbers and clock
 
     @cached_property
-    def _lines_of_chance(self) -> dict[str, dict[int, Source]]:
-        importing = r"(?m)^\s*(import|from) .*\b(random|time|timeit|datetime|uuid|secrets|numpy|pandas|os)\b"
-        using = r"rand|time\(|now\(|today|counter|monotonic|timer|uuid|secrets|getpid|_ns\("
-        sources = {
-            run.source
-            for run in self.runs
-            if re.search(importing, run.source) and re.search(using, run.source)
-        }
+    def _reach(self) -> dict[str, Reach]:
+        sources = [run.source for run in self.runs if re.search(MAY_USE_CHANCE, run.source)]
         if not sources:
             return {}
-        from simulator.trace.verdict_chance import lines_of_chance
+        from simulator.trace.verdict_chance import Reach
 
-        return {source: lines_of_chance(source) for source in sources}
+        return {source: Reach(source) for source in set(sources)}
 
-    def _chance(self, *places: Place, rows: bool) -> Source | None:
-        for place in places:
-            lines = self._lines_of_chance.get(place.run.source)
-            if lines and (found := lines.get(place.line) or lines.get(0)):
-                return found
-            if lines and place.step and not (rows and place.step.action):
-                # Printing is known only by its statement, which may have called any function.
-                own = range(place.step.statement, place.step.last_line + 1)
-                tops = {
-                    n
-                    for step in place.run.steps
-                    if not step.stdout
-                    for n in range(step.statement, step.statement + 1)
-                }
-                text = place.run.source.split("\n")
-                inner = (n for n in lines if n in own or (n not in tops and text[n - 1][:1].isspace()))
-                if (line := next(inner, None)) is not None:
-                    return lines[line]
-        return None
+    def _chance(self, *places: Place) -> Source | None:
+        found = (reach.at(place) for place in places if (reach := self._reach.get(place.run.source)))
+        return next(filter(None, found), None)
 
     def _doubt_python(self, line: int, subject: str, source: Source) -> None:
         text = f"{subject} depends on {source.call} on line {source.line}, which changes in every run."
@@ -414,9 +375,3 @@ def _differ_anyway(one: Place, other: Place) -> bool:
     return in_order and (
         bool(cause and cause.certain) or (a.rows != b.rows and "first rows" in a.because + b.because)
     )
-
-
-def _contrast_samples(a: Result, b: Result) -> tuple[Table, Table, bool]:
-    left, right = (Counter(map(tuple, result.sample)) for result in (a, b))
-    is_all = all(len(each.sample) == each.rows and "…" not in str(each.sample) for each in (a, b))
-    return list(map(list, (left - right).elements())), list(map(list, (right - left).elements())), is_all

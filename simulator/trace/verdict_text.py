@@ -16,11 +16,13 @@ INCIDENTAL = {
 }
 TEXT = "text text"  # The one column of a result that is not rows: the lines of a file, or Python objects.
 DOUBLE = r"(-?\d+\.\d+(?:[eE][-+]?\d+)?)"
+LOG_TIME = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}"  # As `logging` writes it.
 PLAN = r"(?m)^== (?:Physical|Parsed Logical|Optimized Logical) Plan ==\n"
 # A plan ends at an empty line after which nothing looks like more of it.
 PLAN_TEXT = PLAN + r"(?:.+\n|\n+(?=\(\d+\) |== |===== |Subquery:))*\n*"
 TABLE = (
-    r"(?m)(?:\+[-+]*\+\n\|.*\n\+[-+]*\+\n(?:\|.*\n)*\+[-+]*\+\n|-RECORD 0.*\n(?:(?:-RECORD| .* \| ).*\n)*|\(0 rows\))"
+    r"(?m)(?:\+[-+]*\+\n\|.*\n\+[-+]*\+\n(?:\|.*\n)*\+[-+]*\+\n"
+    r"|-RECORD 0.*\n(?:(?:-RECORD| .* \| ).*\n)*|\(0 rows\))"
     r"(?:only showing top.*)?\n"
 )
 
@@ -32,7 +34,7 @@ def printed(step: Step) -> list[str]:
         text = re.sub(TABLE, "", text, count=1)
     if "Plan ==" in text:
         text = re.sub(PLAN_TEXT, "", text)
-    return without_incidentals(text).splitlines() if text else []
+    return without_incidentals(re.sub(LOG_TIME, "", text)).splitlines() if text else []
 
 
 def without_incidentals(text: str) -> str:
@@ -54,7 +56,7 @@ def same_text(one: str, other: str) -> bool:
 
 
 def same_lines(one: Sequence[str], other: Sequence[str]) -> bool:
-    return len(one) == len(other) and all(map(same_text, one, other))
+    return len(one) == len(other) and all(map(same_text, one, other, strict=True))
 
 
 def same_in_any_order(one: Iterable[str], other: Iterable[str]) -> bool:

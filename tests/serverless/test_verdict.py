@@ -29,6 +29,16 @@ ORDINARY = {
     "the top rows": TOTALS + "totals.orderBy(F.desc('total')).show(5)",
     "ties": TOTALS + "print(len(totals.orderBy(F.col('customer_id') % 2).collect()))",
     "one aggregate": TOTALS + "print(totals.agg(F.max('total')).first()[0])",
+    "actions in such a loop": """
+        for row in orders.select('status').distinct().collect():
+            print(row.status, orders.filter(orders.status == row.status).count())
+    """,
+    "describe": TOTALS + "totals.describe().show()",
+    "a log": """
+        import logging, sys
+        logging.basicConfig(stream=sys.stdout, format='%(asctime)s %(message)s')
+        logging.warning(orders.count())
+    """,
     "isEmpty": "print(orders.isEmpty(), orders.tail(1))",
     "doubles": """
         parts = spark.range(5000).repartition(7).select((F.col('id') / 7.3).alias('x')).cache()
@@ -81,6 +91,9 @@ IN_DOUBT = {
     "These rows depend on rand()": "orders.select(F.rand().alias('r')).localCheckpoint().collect()",
     "no order": TOTALS + "print(totals.first())",
     "order that Spark leaves open": TOTALS + "print(totals.collect()[0])",
+    "The time of a commit": """
+        spark.sql('DELETE FROM main.sales.orders'); spark.sql('DESCRIBE HISTORY main.sales.orders').show()
+    """,
     "random.random()": "import random\nlimit = random.random() < 2\nprint(limit)",
     "random.randint()": """
         from random import randint
@@ -125,6 +138,12 @@ def test_a_stale_snapshot_is_named_with_the_one_row_that_differs(judge, use):
     assert "current_timestamp" in use or item.rows == ["classic:    id=-7"]
 
 
+def test_a_declared_difference_is_shown_and_does_not_fail_the_command(judge):
+    verdict = judge(STALE.format(rows=3) + "t.count()  # differs on serverless")
+    assert (verdict.outcome, verdict.exit_status) == ("different results", 0)
+    assert judge(STALE.format(rows=3) + "t.count()  # differs on serverless\nt.collect()").exit_status == 1
+
+
 def test_a_file_that_python_wrote_is_compared(judge):
     verdict = judge("open('out.txt', 'w').write(str(orders.cache().storageLevel.useMemory))")
     assert verdict.outcome == "different results"
@@ -142,7 +161,7 @@ def test_a_time_zone_is_named_with_the_line_to_paste(judge):
         conf={"spark.sql.session.timeZone": "Asia/Taipei"},
     )
     assert verdict.items[0].rows == ["classic:    h=8", "serverless: h=0"]
-    assert verdict.items[0].fix == 'spark.conf.set("spark.sql.session.timeZone", "Asia/Taipei")'
+    assert verdict.items[0].replacement == 'spark.conf.set("spark.sql.session.timeZone", "Asia/Taipei")'
 
 
 def test_a_replaced_view_is_named(judge):
@@ -168,14 +187,21 @@ def test_every_blocker_is_listed_but_not_what_follows_from_one(judge):
         numbers = sc.parallelize([1])
         numbers.count()
         spark.conf.set('spark.sql.adaptive.enabled', 'false')
-        spark.sql('SELECT ${x}') if False else orders.write.parquet('dbfs:/out')
+        orders.write.parquet('dbfs:/out')
+        if not orders.count():
+            orders.rdd.isEmpty()
     """)
     assert (verdict.outcome, verdict.exit_status) == ("fails on serverless", 1)
     assert [(item.line, item.condition, item.modelled) for item in verdict.items] == [
         (2, "JVM_ATTRIBUTE_NOT_SUPPORTED", False),
         (4, "CONFIG_NOT_AVAILABLE.WITHOUT_SUGGESTION", False),
         (5, "DBFS_DISABLED", True),
+        (7, "NOT_IMPLEMENTED", False),
     ]
+    assert verdict.items[0].replacement.startswith(
+        'spark.createDataFrame([(value,) for value in [1]], ["value"])'
+    )
+    assert verdict.items[-1].text.startswith("Found by lint, and not met in this run")
     assert "rests on cachelab's model" in verdict.summary
 
 

@@ -8,7 +8,8 @@ import pytest
 from simulator.errors import NotSimulated, ParseException
 from simulator.sql.ddl import parse_data_type, parse_schema
 from simulator.sql.names import parse_multipart
-from simulator.sql.parser import parse_expression, split_statements
+from simulator.sql.parser import parse_expression
+from simulator.sql.splitting import split_statements
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,8 @@ def verdict(alignment: Alignment, width: int) -> Drawing:
             for row in item.rows:
                 drawing.paragraph(row, lead="    ")
             drawing.paragraph(item.fix or "", lead=("    Fix: ", f"bold {GOOD}"))
+            if item.replacement:
+                drawing.verbatim(f"    Paste: {item.replacement}")
             if item.modelled:
                 drawing.paragraph("This rests on cachelab's model: Databricks does not say.", FAINT, "    ")
     return drawing

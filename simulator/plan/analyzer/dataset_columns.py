@@ -6,6 +6,7 @@ Spark Connect sends the DataFrame's plan id, and looks for that DataFrame inside
 
 from typing import TYPE_CHECKING, NoReturn
 
+from simulator.compute.refusals import REFUSALS
 from simulator.errors import AnalysisException
 from simulator.plan.analyzer.names import DatasetColumn
 from simulator.plan.analyzer.notes import Output, notes, occurrences
@@ -82,7 +83,7 @@ def _only[T](candidates: list[T], name: str) -> T:
             "CANNOT_RESOLVE_DATAFRAME_COLUMN",
             f"The column {name} is not in the DataFrame that it was taken from, or that DataFrame is no "
             "part of this plan. A snapshot or a checkpoint forgets what it was built from.",
-            hint="Take the column from the latest DataFrame, or give its name as a string.",
+            hint=REFUSALS["ancestor column"].fix,
             sqlstate="42704",
         )
     if len(candidates) > 1:

@@ -9,7 +9,6 @@ from msgspec import Struct
 from simulator.catalog import writing
 from simulator.catalog.catalog import Table
 from simulator.catalog.reading import check_distinct_names, recover_partitions
-from simulator.compute.refusals import REFUSALS
 from simulator.errors import AnalysisException, NotSimulated, ParseException, TempTableAlreadyExistsException
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
@@ -108,7 +107,7 @@ def create_temporary(
     session.compute.require("temporary table")
     views.check_temporary_name(parts)
     if spec.format or spec.options:
-        raise REFUSALS["temporary table format"].error()
+        session.compute.require("temporary table format")
     name = (parts[0].lower(),)
     old = session.catalog.find(name) if name[0] in session.catalog.temporary else None
     if old and (mode == "error" or not isinstance(old, Table)):
