@@ -6,6 +6,8 @@ from functools import partial, update_wrapper
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
+from msgspec.structs import replace
+
 from simulator.api import active
 from simulator.api.column import Column, ColumnOrName, name_or_column
 from simulator.cluster.python import EvalType, ShippedFunction
@@ -13,7 +15,7 @@ from simulator.errors import NotSimulated, PySparkTypeError, PySparkValueError
 from simulator.functions import registry
 from simulator.plan.analyzer.names import DeferredExpression, select
 from simulator.plan.compound import AggregateExpression, PythonUDF
-from simulator.plan.expressions import Call, Expression, new_expr_id
+from simulator.plan.expressions import Attribute, Call, Expression, new_expr_id
 from simulator.plan.logical import MapInPandas
 from simulator.plan.relations import output_of
 from simulator.plan.types import DataType, StringType, StructType
@@ -79,7 +81,13 @@ class UserDefinedFunction:
             registry.PANDAS_AGGREGATE, self._name, self.func, (), kind="aggregate", null=True
         )
         data_type = self.returnType
-        return lambda *args: AggregateExpression(Call(entry, args, data_type, detail=function), new_expr_id())
+
+        def build(*args: Expression) -> Expression:
+            shown = Attribute.new("{name}({args})", data_type).label
+            call = Call(replace(entry, shown=shown, named="{name}({args})"), args, data_type, detail=function)
+            return AggregateExpression(call, new_expr_id())
+
+        return build
 
     def _builder(self, function: ShippedFunction) -> Callable[..., PythonUDF]:
         name, data_type, eval_type, deterministic = (

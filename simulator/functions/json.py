@@ -135,6 +135,17 @@ def from_json(text: pl.Expr, schema: None = None, options: None = None, *, scope
     return keep_where(fields.to_struct(), values.is_not_null() | malformed)
 
 
+def for_one_field(call: Call, field: StructField) -> Call | None:
+    """A from_json that parses only this field, unless an option could tell. Spark: OptimizeCsvJsonExprs."""
+    schema, options = StructType([field]), _detail(call)[1]
+    if (
+        options != JsonOptions.of({}, call.settings.time_zone)
+        or field.name == options.columnNameOfCorruptRecord
+    ):
+        return None
+    return call.copy(data_type=schema, detail=(schema, options))
+
+
 def _with_options(call: Call) -> Call:
     prepared = call.copy(args=call.args[:1], detail=(call.args[0].data_type, _options(call, 1)))
     if call.name == "to_json":

@@ -25,7 +25,7 @@ class Picture:
     def __init__(self, text: str) -> None:
         found = _PICTURE.fullmatch(text.upper().replace("G", ",").replace("D", "."))
         if not found or not (found["whole"] or found["fraction"]):
-            kind = "EMPTY" if not text else "UNEXPECTED_TOKEN"
+            kind = "UNEXPECTED_TOKEN" if re.search("[09]", text) else "WRONG_NUM_DIGIT" if text else "EMPTY"
             message, hint = f"'{text}' is not a number format.", "An example is 'S$9,999.99'."
             raise AnalysisException(f"INVALID_FORMAT.{kind}", message, hint=hint, sqlstate="42601")
         self.text = text
@@ -42,25 +42,32 @@ class Picture:
             text += ("," if text[-1].isdigit() else " ") if text else ""
             part = "".join(next(digits) for _ in group)
             text += part.replace(" ", "0") if group.startswith("0") else part
+        opening = "<" * (value < 0 and self.after == "PR") + _SIGNS[self.before][value < 0]
+        # A sign stands right beside the first digit, unless a dollar sign is between them.
+        text = (
+            opening + self.dollar + text
+            if self.dollar
+            else (opening + text.lstrip()).rjust(len(opening + text))
+        )
         if self.point:
             text = re.sub(" $", "0", text) + ("." + fraction.ljust(self.scale, "0") if self.scale else " ")
-        opening = "<" * (value < 0 and self.after == "PR")
-        return opening + _SIGNS[self.before][value < 0] + self.dollar + text + _SIGNS[self.after][value < 0]
+        return text + _SIGNS[self.after][value < 0]
 
     def read(self, text: str) -> Decimal | None:
         """None if the text does not fit."""
         sign = {"": "", "S": "[-+]?", "MI": "-?", "PR": ">?"}
-        digits = r"[\d,]*" if "," in self.whole else r"\d*"
+        digits = r"[\d,\s]*" if "," in self.whole else r"[\d\s]*"
         found = re.fullmatch(
             rf"{'<?' * (self.after == 'PR')}{sign[self.before]}{re.escape(self.dollar)}({digits})"
-            rf"{r'(?:\.(\d*))?' if self.point else '()'}{sign[self.after]}",
-            re.sub(r"\s", "", text),
+            rf"{r'(?:\.(\d*)\s*)?' if self.point else '()'}{sign[self.after]}",
+            text,
         )
         if not found or ("<" in text) != (">" in text):
             return None
-        given, wanted, fraction = found[1].split(","), self.whole.split(","), found[2] or ""
+        whole, fraction = "".join(found[1].split()), found[2] or ""
+        given, wanted = whole.split(","), self.whole.split(",")
         given = [""] * (len(wanted) - len(given)) + given
-        if len(given) > len(wanted) or len(fraction) > self.scale or not (found[1] or fraction):
+        if len(given) > len(wanted) or len(fraction) > self.scale or not (whole or fraction):
             return None
         for part, group in zip(given, wanted, strict=True):
             if len(part) > len(group) or (group.startswith("0") and len(part) < len(group)):
@@ -97,7 +104,7 @@ def _as_decimal(data_type: t.DataType) -> t.DecimalType:
     ANY, _FORMAT, aliases=["to_varchar"], prepare=_by_type, returns=t.STRING, shown="to_char({args})"
 )
 def to_char(value: pl.Expr, format: str, *, scope: Scope) -> pl.Series:
-    """A number in a format such as `$9,999.99`, with `#` if it does not fit. A date is as in `date_format`."""
+    """A number in a format such as `$9,999.99`, with `#` if it does not fit. Dates as in `date_format`."""
     return scope.per_value(Picture(format).write, value)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from simulator.api.pandas_batches import argument_for, column_from, values_of
-from simulator.cluster.python import ShippedFunction, python_worker
+from simulator.cluster.python import EvalType, ShippedFunction, python_worker
 from simulator.cluster.rdd import RDD, Flow
 from simulator.cluster.tasks import TaskSet
 from simulator.cluster.udf_results import converter
@@ -76,7 +76,11 @@ class ArrowAggregatePythonExec(Projecting, frozen=True):
         return [tuple(map(SortOrder, self.grouping))]
 
     def arguments(self) -> Sequence[object]:
-        return [self.grouping, self.aggregates, self.columns]
+        return [self.grouping, self.aggregates, self.columns, EvalType.GROUPED_AGGREGATE]
+
+    def __str__(self) -> str:
+        """Spark marks an operator that seems to read columns which its child lacks."""
+        return "!" + super().__str__()
 
     def make_rdd(self, session: Session) -> RDD:
         def compute(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:

@@ -19,7 +19,6 @@ from simulator.plan.tree import Boxed, Canonical
 MAX_CODEGEN_FIELDS = 100
 _INTERPRETED = (
     "from_json",
-    "from_csv",
     "array_sort",
     "zip_with",
     "map_filter",
