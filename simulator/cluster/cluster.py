@@ -26,7 +26,7 @@ from simulator.trace.events import ExecutorLost
 from simulator.trace.recorder import Recorder
 
 _RESERVED_HEAP = 300 << 20
-_SWEEP_BYTES = 256 << 20
+_SWEEP_BYTES = 128 << 20
 
 
 class Ids:
@@ -130,11 +130,13 @@ class Cluster:
         return [store.entry for store in self.stores.values()]
 
     def retain(self, frame: pl.DataFrame) -> None:
+        self._bytes_since_sweep += int(frame.estimated_size())
+
+    def sweep(self) -> None:
         """Shuffle files go when no plan can reach them. Spark: ContextCleaner.
 
         Plans and their RDDs form cycles, and Python's collector cannot see how much memory hangs on those.
         """
-        self._bytes_since_sweep += int(frame.estimated_size())
         if self._bytes_since_sweep > _SWEEP_BYTES:
             self._bytes_since_sweep = 0
             gc.collect()

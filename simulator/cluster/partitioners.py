@@ -13,9 +13,11 @@ from simulator.cluster.sizes import values_of
 from simulator.cluster.tasks import TaskSet, by_partition, only, rows_by_partition
 from simulator.functions.evaluate import evaluate
 from simulator.functions.hashing import murmur3
-from simulator.functions.sorting import sort_rows
+from simulator.functions.packed_keys import packed
+from simulator.functions.sorting import sort_keys, sort_rows
 from simulator.plan.expressions import Attribute, Expression, SortOrder
 from simulator.plan.rows import PARTITION, ROW_IN_PARTITION
+from simulator.plan.slices import map_slices
 from simulator.trace.model import Notice
 
 type Placed = tuple[pl.DataFrame, pl.Series]  # The rows as they are written, and the partition of each.
@@ -35,7 +37,13 @@ def single_partitioner() -> Partitioner:
 
 def hash_partitioner(keys: Sequence[Expression], n: int) -> Partitioner:
     def hashed(columns: Sequence[pl.Series]) -> pl.Series:
-        return (murmur3(columns, [key.data_type for key in keys]) % n).cast(pl.UInt32)
+        rows, types = (
+            pl.DataFrame({str(i): column for i, column in enumerate(columns)}),
+            [key.data_type for key in keys],
+        )
+        return pl.concat(
+            map_slices(lambda part: (murmur3(part.get_columns(), types) % n).cast(pl.UInt32), rows)
+        )
 
     def place(frame: pl.DataFrame) -> Placed:
         first, *others = columns = evaluate(frame, keys)
@@ -136,6 +144,9 @@ def _bounds_below(keys: pl.DataFrame, bounds: pl.DataFrame, order: Sequence[Sort
         if first.nulls_first:
             below += bounds.height - len(limits)
         return below.set(values.is_null(), 0 if first.nulls_first else len(limits)).cast(pl.UInt32)
-    merged = sort_rows(pl.concat([keys, bounds]).with_row_index("row"), order, by_partition=False)["row"]
+    both = pl.concat([keys, bounds])
+    if (numbers := packed(sort_keys(both, order))) is not None:
+        return numbers.slice(keys.height).search_sorted(numbers.head(keys.height), "left")
+    merged = sort_rows(both.with_row_index("row"), order, by_partition=False)["row"]
     below = (merged >= keys.height).cum_sum()
     return below.clone().scatter(merged, below).head(keys.height)

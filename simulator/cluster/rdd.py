@@ -60,6 +60,7 @@ class RDD:
         self.id = next(cluster.ids.rdds)
         self.class_name = "MapPartitionsRDD"  # What toDebugString calls it.
         self.name: str | None = None
+        self.expected_rows = 0  # Roughly, of a source that can read some partitions without the others.
         self.line = cluster.recorder.step.line
         self.store: Store | None = None
         self.checkpoint_data: Checkpoint | None = None
@@ -223,9 +224,15 @@ class RDD:
 
 
 def source_rdd(
-    cluster: Cluster, scope: Scope, num_partitions: int, compute: Callable[[TaskSet], pl.DataFrame]
+    cluster: Cluster,
+    scope: Scope,
+    num_partitions: int,
+    compute: Callable[[TaskSet], pl.DataFrame],
+    expected_rows: int = 0,
 ) -> RDD:
-    return RDD(cluster, scope, num_partitions, [], compute)
+    rdd = RDD(cluster, scope, num_partitions, [], compute)
+    rdd.expected_rows = expected_rows
+    return rdd
 
 
 def union_rdd(scope: Scope, rdds: Sequence[RDD], merge_partitions: bool = False) -> RDD:

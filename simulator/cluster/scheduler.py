@@ -134,6 +134,7 @@ class _ActiveJob:
         if not missing:
             self._explain_skip(shuffle, shuffle.written_by, None)
             return
+        self.cluster.sweep()
         run, before = StageRun(self.cluster, stage, shuffle.rdd, shuffle.write, None), len(stage.tasks)
         try:
             self._run_stage(run, missing)

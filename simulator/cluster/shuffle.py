@@ -7,7 +7,7 @@ skips the map stage, and they are freed when nothing can reach it.
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
 import polars as pl
@@ -18,6 +18,8 @@ from simulator.cluster.rdd import RDD, Scope
 from simulator.cluster.sizes import LZ4_FRAME, compressed_row_bytes, values_of
 from simulator.cluster.tasks import Attempt, TaskSet, concat, count_values, only, rows_by_partition
 from simulator.cluster.unsafe_row import row_bytes
+from simulator.functions.packed_keys import Key
+from simulator.functions.sorting import stable_order
 from simulator.plan.expressions import Attribute, Settings
 from simulator.plan.rows import PARTITION
 from simulator.trace.model import Notice, Shuffle
@@ -71,11 +73,9 @@ class MapOutputStatistics:
     def __init__(self, written: pl.DataFrame, num_mappers: int, num_reducers: int) -> None:
         self.num_mappers, self.num_reducers, self.rows = num_mappers, num_reducers, written.height
         self.written = written
-        self.frame = written.drop(PARTITION, _REDUCER).insert_column(0, written[_REDUCER].alias(PARTITION))
+        self.frame = pl.DataFrame([written[_REDUCER].alias(PARTITION), *written.drop(PARTITION, _REDUCER)])
         self.blocks = self._count_blocks().sort(_BLOCK)  # Those with rows, and how many.
-        self.rows_by_partition = [0] * num_reducers
-        for block, rows in self.blocks.iter_rows():
-            self.rows_by_partition[block % num_reducers] += rows
+        self.rows_by_partition = self._by_partition(self.blocks["count"])
         self.row_size = self._compressed_row_size()
         self.mean_row_size = self.row_size + LZ4_FRAME * self.blocks.height / max(self.rows, 1)
 
@@ -93,6 +93,15 @@ class MapOutputStatistics:
         parts = [self.written[_REDUCER][start:end] for start, end in pairwise(edges)]
         counts = pl.Series("count", [(part == reducer).sum() for part in parts for reducer in range(n)])
         return counts.to_frame().with_row_index(_BLOCK).filter(counts > 0)
+
+    def _by_partition(self, values: pl.Series) -> list[int]:
+        """Adds up a value of each block for each reduce partition."""
+        reducers, totals = self.blocks[_BLOCK] % self.num_reducers, [0] * self.num_reducers
+        if len(values) > 5_000:
+            reducers, values = pl.DataFrame([reducers, values]).group_by(_BLOCK).sum().get_columns()
+        for reducer, value in zip(reducers.to_list(), values.to_list(), strict=True):
+            totals[reducer] += value
+        return totals
 
     def _compressed_row_size(self) -> float:
         columns = self.frame.width - 1
@@ -114,10 +123,9 @@ class MapOutputStatistics:
 
     @cached_property
     def bytes_by_partition(self) -> list[int]:
-        sizes, reported = [0] * self.num_reducers, cache(self._reported_size)
-        for block, rows in self.blocks.iter_rows():
-            sizes[block % self.num_reducers] += reported(rows)
-        return sizes
+        counts = self.blocks["count"]
+        sizes = {rows: self._reported_size(rows) for rows in counts.unique()}
+        return self._by_partition(counts.replace_strict(sizes, return_dtype=pl.Int64))
 
     def bytes_by_map(self, reducer: int) -> list[int]:
         sizes = [0] * self.num_mappers
@@ -128,7 +136,7 @@ class MapOutputStatistics:
     @cached_property
     def fetch_order(self) -> pl.Series:
         """The rows by map partition, then by reduce partition, then as they were written."""
-        return self.written.select(self._block.arg_sort()).to_series()
+        return stable_order([Key(self.written.select(self._block).to_series())])
 
     @cached_property
     def whole(self) -> pl.DataFrame:
@@ -265,6 +273,8 @@ class ShuffledRDD(RDD):
         n = shuffle.partitioner.num_partitions if specs is None else len(specs)
         super().__init__(shuffle.rdd.cluster, scope, n, [shuffle], lambda tasks: _read(shuffle, specs, tasks))
         self.specs, self.class_name = specs, "ShuffledRowRDD"
+        if specs is not None and shuffle.locations:
+            self.expected_rows = shuffle.statistics.rows
 
     def has_input(self, partition: int) -> bool:
         """Whether any of the files that it reads exist already."""

@@ -6,6 +6,7 @@ evicted the input of a later one, the guess was wrong, and that task alone is co
 """
 
 from collections.abc import Callable, Sequence
+from itertools import batched
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from simulator.cluster.cluster import Cluster
 
 type Finish = Callable[[pl.DataFrame, TaskSet], pl.DataFrame]  # What each task does with its rows.
+
+_WAVE_ROWS, _MOST_WAVES = 1_000_000, 16
 
 
 class StageRun:
@@ -45,9 +48,19 @@ class StageRun:
         self._free_at = [[clock.now_ms + costs.STAGE] * cores for _ in self.cluster.executors]
         try:
             # Tasks whose block is stored go first, each to the executor that has it.
-            self._run_together(sorted(partitions, key=lambda partition: partition not in self._preferred))
+            in_order = sorted(partitions, key=lambda partition: partition not in self._preferred)
+            for wave in batched(in_order, self._tasks_per_wave(), strict=False):
+                self._run_together(wave)
         finally:
             clock.now_ms = max(map(max, self._free_at))
+
+    def _tasks_per_wave(self) -> int:
+        """A stage that reads many rows runs a few tasks at a time, which takes less memory."""
+        uncached = self.rdd.same_stage(stop_at=lambda rdd: bool(rdd.store and rdd.store.is_complete))
+        rows = sum(rdd.expected_rows for rdd in uncached)
+        if self.limit is not None or rows > self.cluster.options.limits.rows:  # Too many are refused at once.
+            return self.rdd.num_partitions
+        return -(-self.rdd.num_partitions // min(max(rows // _WAVE_ROWS, 1), _MOST_WAVES))
 
     def _run_together(self, partitions: Sequence[int]) -> None:
         attempt = Attempt(partitions, self.stage.id)
@@ -65,6 +78,7 @@ class StageRun:
         rows_in = sum(log.rows_in for log in attempt.logs.values())
         operator_ms = costs.OPERATOR_ROW * sum(rows for _, rows, _ in attempt.computed) / max(rows_in, 1)
         self._count_rows(attempt)
+        self.cluster.options.limits.check("rows", max(self.rows.values(), default=0))
         as_guessed = []
         try:
             for partition, log in attempt.logs.items():

@@ -7,12 +7,22 @@ from typing import Literal as OneOf
 import polars as pl
 
 from simulator.functions.evaluate import Evaluator, evaluate, fold, matching
+from simulator.functions.packed_keys import WORTH_PACKING, Key, packed
 from simulator.functions.registry import lookup
 from simulator.functions.scope import Scope, stretch
 from simulator.plan import types as t
 from simulator.plan.compound import AggregateExpression
 from simulator.plan.expressions import Call, Expression, Literal
 from simulator.plan.rows import PARTITION
+from simulator.plan.slices import SLICE_ROWS
+
+# How to go on from a result, given it in front of more rows.
+_RESUMABLE: dict[object, OneOf["sum", "min", "max"]] = {
+    "count": "sum",
+    "sum": "sum",
+    "min": "min",
+    "max": "max",
+}
 
 
 class Reduce:
@@ -26,6 +36,10 @@ class Reduce:
         self, how: OneOf["count", "sum", "min", "max", "list"] | Callable[..., pl.Expr], *columns: pl.Series
     ) -> None:
         self.how, self.columns = how, columns
+
+    @property
+    def adds_doubles(self) -> bool:
+        return self.how == "sum" and self.columns[0].dtype.is_float()
 
     def over_group(self, names: Sequence[str]) -> pl.Expr:
         if callable(self.how):
@@ -41,9 +55,7 @@ class Reduce:
                 return column.min()
             case "max":
                 return column.nan_max() if values.dtype.is_float() else column.max()
-            case "sum" if (
-                values.dtype.is_float()
-            ):  # Polars' own sum is more exact than Spark's plain additions.
+            case "sum" if self.adds_doubles:  # Polars' own sum is more exact than Spark's plain additions.
                 return present.cum_sum().last()
         return pl.when(column.count() > 0).then(column.sum()) if values.has_nulls() else column.sum()
 
@@ -104,6 +116,45 @@ def start(frame: pl.DataFrame, expression: AggregateExpression) -> tuple[Aggrega
 
 def reduce_groups(keys: pl.DataFrame, reductions: Sequence[Reduce]) -> tuple[pl.DataFrame, list[pl.Series]]:
     """The distinct keys, in order of first appearance, and each reduction for them."""
+    if keys.height < WORTH_PACKING:
+        return _reduce(keys, reductions)
+    if (
+        keys.width > 1
+        and (first := keys.to_series()).dtype.is_integer()
+        and first.min() == first.max()
+        and not first.has_nulls()
+    ):
+        groups, reduced = reduce_groups(keys.drop(first.name), reductions)  # All rows are in one partition.
+        return groups.insert_column(0, first.head(groups.height)), reduced
+    if not reductions and (numbers := packed([Key(column) for column in keys])) is not None:
+        return keys[numbers.arg_unique()], []
+    if all(r.how in _RESUMABLE for r in reductions) and any(r.adds_doubles for r in reductions):
+        return _reduce_in_slices(keys, reductions)
+    return _reduce(keys, reductions)
+
+
+def _reduce_in_slices(
+    keys: pl.DataFrame, reductions: Sequence[Reduce]
+) -> tuple[pl.DataFrame, list[pl.Series]]:
+    """Each slice goes on from the results so far, so doubles are still added in the order of the rows."""
+    hows = [_RESUMABLE[reduction.how] for reduction in reductions]
+    inputs = [
+        stretch(r.columns[0].is_not_null().cast(pl.UInt32) if r.how == "count" else r.columns[0], keys.height)
+        for r in reductions
+    ]
+    groups, reduced, start = keys.clear(), [values.clear() for values in inputs], 0
+    while start < keys.height:
+        rows = max(SLICE_ROWS, 20 * groups.height)  # Carrying many groups along must stay cheap.
+        resumed = [
+            Reduce(how, pl.concat([so_far, values.slice(start, rows)], rechunk=True))
+            for how, so_far, values in zip(hows, reduced, inputs, strict=True)
+        ]
+        groups, reduced = _reduce(pl.concat([groups, keys.slice(start, rows)], rechunk=True), resumed)
+        start += rows
+    return groups, reduced
+
+
+def _reduce(keys: pl.DataFrame, reductions: Sequence[Reduce]) -> tuple[pl.DataFrame, list[pl.Series]]:
     columns: dict[str, pl.Series] = {}
     wanted = []
     for i, reduction in enumerate(reductions):

@@ -190,9 +190,17 @@ def div(dividend: pl.Series, divisor: pl.Series, *, scope: Scope) -> pl.Series:
 
 
 def _remainder(dividend: pl.Series, divisor: pl.Series, scope: Scope) -> pl.Series:
-    """Of integers or doubles. Polars works out the latter by a division, which loses digits."""
+    """Of integers or doubles."""
     if dividend.dtype.is_float():
-        return scope.per_value(lambda x, y: math.nan if math.isinf(x) else math.fmod(x, y), dividend, divisor)
+        usual = numbers.double_remainder(dividend.cast(pl.Float64), divisor.cast(pl.Float64)).cast(
+            dividend.dtype
+        )
+        if not usual.has_nulls():
+            return usual
+        rest = keep_where(stretch(dividend, len(usual)), usual.is_null())
+        return usual.fill_null(
+            scope.per_value(lambda x, y: math.nan if math.isinf(x) else math.fmod(x, y), rest, divisor)
+        )
     if (dividend >= 0).all() and (divisor > 0).all():
         return dividend % divisor
     remainder: pl.Series = numbers.truncated_remainder(dividend, divisor)

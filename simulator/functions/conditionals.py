@@ -84,6 +84,14 @@ def when(condition: pl.Series, value: pl.Series, *rest: pl.Series) -> pl.Series:
     """CASE: the value of the first condition that is true, or else the last value, or else null."""
     parts = [condition, value, *rest]
     result = parts.pop() if len(parts) % 2 else value.clear(1)
+    if len(condition) > 1 and result.dtype == pl.String and all(len(v) == 1 for v in (*parts[1::2], result)):
+        # Choosing among the positions of constant texts, and fetching each once, copies far less.
+        texts, positions = (
+            pl.concat([*parts[1::2], result]),
+            pl.Series(range(len(parts) // 2 + 1), dtype=pl.UInt32),
+        )
+        parts[1::2] = [positions.slice(i, 1) for i in range(len(parts) // 2)]
+        return texts.gather(when(*parts, positions.tail(1)))
     while parts:
         then = parts.pop()
         result = choose(parts.pop(), then, result)

@@ -12,6 +12,7 @@ from simulator.functions.scope import Failure, Scope, stretch, value_at
 from simulator.plan.compound import LambdaFunction, LambdaVariable
 from simulator.plan.expressions import Alias, Attribute, Call, Cast, Expression, Literal, SortOrder
 from simulator.plan.rows import PARTITION
+from simulator.plan.slices import SLICE_ROWS, map_slices
 from simulator.plan.types import polars_type
 
 type Outcome = tuple[pl.Series, list[Failure]]  # The series has length 1 if all rows share one value.
@@ -23,18 +24,25 @@ def evaluate(
     frame: pl.DataFrame, expressions: Sequence[Expression], limit: int | None = None
 ) -> list[pl.Series]:
     """With `limit`, only the first rows of each partition can fail: Spark never pulls the others."""
-    evaluator = Evaluator(frame)
-    outcomes = [evaluator.outcome(expression) for expression in expressions]
+    outcomes = _outcomes(frame, expressions)
     _raise_first(frame, [failure for _, failures in outcomes for failure in failures], pl.lit(True), limit)
     return [stretch(values, frame.height) for values, _ in outcomes]
 
 
 def matching(frame: pl.DataFrame, condition: Expression, limit: int | None = None) -> pl.Series:
     """The rows that a filter keeps. With `limit`, a partition stops at its last wanted match."""
-    values, failures = Evaluator(frame).outcome(condition)
+    values, failures = _outcomes(frame, [condition])[0]
     kept = stretch(is_true(values), frame.height)
     _raise_first(frame, failures, kept, limit)
     return kept
+
+
+def _outcomes(frame: pl.DataFrame, expressions: Sequence[Expression]) -> list[Outcome]:
+    whole = Evaluator(frame)
+    if frame.height > 2 * SLICE_ROWS:
+        unnamed = (e.child if isinstance(e, Alias | SortOrder) else e for e in expressions)
+        whole.compute_in_slices([e for e in unnamed if e.children and e.deterministic])
+    return [whole.outcome(expression) for expression in expressions]
 
 
 def fold(expression: Expression) -> Literal:
@@ -75,6 +83,19 @@ class Evaluator:
         if id(expression) not in self._known:  # A subtree that is shared is computed once.
             self._known[id(expression)] = expression, self._compute(expression)
         return self._known[id(expression)][1]
+
+    def compute_in_slices(self, expressions: Sequence[Expression]) -> None:
+        """A quicker way to the same outcomes. Any that can fail is left to be computed as a whole."""
+
+        def compute(part: pl.DataFrame) -> list[pl.Series | None]:
+            outcomes = map(Evaluator(part).outcome, expressions)
+            return [None if failures else stretch(values, part.height) for values, failures in outcomes]
+
+        for expression, *parts in (
+            zip(expressions, *map_slices(compute, self.frame), strict=True) if expressions else ()
+        ):
+            if all(part is not None for part in parts):
+                self._known[id(expression)] = expression, (pl.concat(parts), [])
 
     def on_rows(self, rows: pl.Series, expression: Expression, bound: Mapping[str, pl.Series]) -> Outcome:
         """Evaluates over some of the rows, or repeats of them. Failures refer to this frame's rows."""

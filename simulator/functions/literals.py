@@ -8,6 +8,7 @@ interval (months, days, microseconds).
 import math
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -74,8 +75,6 @@ def _hashable(value: Any) -> Any:
 
 def _as_string(constant: Literal) -> str:
     """The value as a cast to string gives it."""
-    from simulator.functions.printing import as_text
-
     value, data_type = constant.value, constant.data_type
     if isinstance(value, datetime):
         constant = Literal(value.replace(tzinfo=None), t.TIMESTAMP_NTZ)
@@ -83,7 +82,14 @@ def _as_string(constant: Literal) -> str:
         return str(value)
     elif isinstance(data_type, t.DecimalType):
         return str(literal_series(constant)[0])
-    text: str = as_text(literal_series(constant), constant.data_type, Settings())[0]
+    return _cast_to_string(constant.value, constant.data_type, repr(constant.value))
+
+
+@lru_cache(4096)  # A plan is printed many times.
+def _cast_to_string(value: Any, data_type: t.DataType, _which_zero: str) -> str:
+    from simulator.functions.printing import as_text
+
+    text: str = as_text(literal_series(Literal(value, data_type)), data_type, Settings())[0]
     return text
 
 

@@ -137,6 +137,8 @@ _STEP: dict[str, Any] = {
 
 def _whole(value: pl.Series, scope: Scope) -> pl.Series:
     """A whole double as a BIGINT."""
+    if (fitting := value.cast(pl.Int64, strict=False)).null_count() == value.null_count():
+        return fitting
     value = value.fill_nan(0)
     scope.fail_if_ansi(value.abs() > 2.0**63, lambda x: numbers.overflow(f"{x} rounded"))
     return value.clip(-1e19, 1e19).cast(pl.Int128).clip(*LONG.bounds)

@@ -34,6 +34,25 @@ def truncated_remainder(dividend: Any, divisor: Any) -> Any:
     return floored - ((floored != 0) & ((dividend < 0) ^ (divisor < 0))) * divisor
 
 
+def double_remainder(dividend: pl.Series, divisor: pl.Series) -> pl.Series:
+    """Exact, which polars' own is not. Null for extreme values, for which this way does not hold."""
+    x, y = dividend.abs(), divisor.abs()
+    quotient = divide(x, y).floor()
+    product, (a, b), (c, d) = quotient * y, _halves(quotient), _halves(y)
+    lost = a * c - product + a * d + b * c + b * d  # What rounding took from the product: Dekker's method.
+    size = x - product - lost
+    size = size.zip_with(size >= 0, size + y)  # The division may have rounded up.
+    signed = size.zip_with(divide(pl.Series([1.0]), dividend) > 0, -size)  # So that -0.0 counts as negative.
+    return keep_where(signed, (quotient < EXACT_IN_DOUBLE) & (x < 1e100) & y.is_between(1e-100, 1e100))
+
+
+def _halves(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Two doubles of 26 bits that add up to each value. Products of such halves are exact."""
+    spread = values * float((1 << 27) + 1)
+    high = spread - (spread - values)
+    return high, values - high
+
+
 def positive_remainder(dividend: Any, divisor: Any) -> Any:
     remainder = truncated_remainder(dividend, divisor)
     return truncated_remainder(remainder + divisor * (remainder < 0), divisor)

@@ -11,7 +11,7 @@ from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import csv_values, text
 from simulator.catalog.formats.base import PIECE, ReadRequest
 from simulator.catalog.formats.csv_syntax import Dialect
-from simulator.catalog.formats.lines import LINE, LineFormat
+from simulator.catalog.formats.lines import LINE, SLICE_RECORDS, LineFormat
 from simulator.catalog.reading import as_plan
 from simulator.catalog.relation import FileIndex, FileRelation
 from simulator.execution.query_execution import QueryExecution
@@ -19,6 +19,7 @@ from simulator.functions.literals import literal
 from simulator.functions.resolve import resolve_call
 from simulator.plan.expressions import predicate
 from simulator.plan.logical import Filter, limit
+from simulator.plan.slices import map_slices
 from simulator.plan.types import DataType, NullType, StringType, StructField, StructType
 
 if TYPE_CHECKING:
@@ -58,20 +59,10 @@ class CSV(LineFormat):
 
     def _fields(self, lines: pl.Series, positions: Sequence[int]) -> pl.DataFrame:
         """Each line's number of fields, then the text of the fields at these positions."""
-        dialect, quoted = self.dialect, lines.str.contains(self.dialect.quote, literal=True).any()
-        raw, null = pl.col(LINE), self.options.get("nullvalue", "")
-        values = [
-            dialect.value(raw.list.get(at, null_on_oob=True), quoted=quoted).alias(str(at))
-            for at in positions
-        ]
-        return (
-            lines.to_frame(LINE)
-            .lazy()
-            .select(dialect.split(raw, quoted=quoted))
-            .select(raw.list.len(), *values)
-            .with_columns(pl.when(pl.col(str(at)) != null).then(str(at)) for at in positions)
-            .collect()
-        )
+        fields, null = self.dialect.fields(lines, positions), self.options.get("nullvalue", "")
+        return fields.with_columns(
+            pl.when(pl.col(str(at)) != null).then(str(at)) for at in positions
+        ).collect()
 
     def infer_schema(self, session: Session, files: Sequence[DataFile]) -> StructType | None:
         if not files:
@@ -131,9 +122,12 @@ class CSV(LineFormat):
             records = records.filter(
                 pl.col(PIECE).eq_missing(pl.col(PIECE).shift()) | ~pl.col(PIECE).is_in(starts)
             )
-        records = self.first(records, request.limit)
-        values, malformed = self.parse(records[LINE], request.fields, request.wanted)
-        return self.settle(request.paths, records, request.wanted, values, malformed)
+
+        def rows_of(part: pl.DataFrame) -> pl.DataFrame:
+            values, malformed = self.parse(part[LINE], request.fields, request.wanted)
+            return self.settle(request.paths, part, request.wanted, values, malformed)
+
+        return pl.concat(map_slices(rows_of, self.first(records, request.limit), SLICE_RECORDS))
 
     def parse(
         self, lines: pl.Series, fields: Sequence[StructField], wanted: Sequence[StructField]

@@ -4,7 +4,7 @@ It is not RFC 4180. The escape character is a backslash, so `"say ""hi"" now"` k
 quoted field ends with its line unless `multiLine` is set. Each line may have any number of fields.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from simulator.errors import NotSimulated, SparkRuntimeException
 
 _SPELLED = {"\\t": "\t", "\\\\": "\\", "\\u0000": "\0", "\\r": "\r", "\\b": "\b", "\\f": "\f"}
 _BLANKS = "".join(map(chr, range(33)))
+_WORTH_POLARS = 5_000  # From this many lines, polars' own parser is tried first.
 
 
 def _literally(text: str) -> str:
@@ -53,6 +54,36 @@ class Dialect:
         field = rf"(?:{self._opening}{self._inside}(?:{_literally(self.quote)}|\z))?[^{separator}\r\n]*"
         records = pl.Series([text]).str.extract_all(f"(?s){field}(?:{separator}{field})*")
         return records.explode().drop_nulls().str.replace_all("\r\n", "\n", literal=True)
+
+    def fields(self, lines: pl.Series, positions: Sequence[int]) -> pl.LazyFrame:
+        """Each line's number of fields, then the fields at these positions, named by them."""
+        raw, quoted = pl.col("line"), lines.str.contains(self.quote, literal=True).any()
+        if quoted and positions and len(lines) >= _WORTH_POLARS:
+            width = self.fields(lines.head(1), []).collect().item()
+            if max(positions) < width and self._is_standard(lines, width):
+                header = self.separator.join(map(str, range(width)))
+                text = f"{header}\n{lines.str.join('\n').item()}\n".encode()
+                table = pl.scan_csv(text, separator=self.separator, infer_schema=False)
+                return table.select(pl.lit(width, pl.UInt32), *map(str, positions))
+        values = [
+            self.value(raw.list.get(at, null_on_oob=True), quoted=quoted).alias(str(at)) for at in positions
+        ]
+        return (
+            lines.to_frame("line")
+            .lazy()
+            .select(self.split(raw, quoted=quoted))
+            .select(raw.list.len(), *values)
+        )
+
+    def _is_standard(self, lines: pl.Series, width: int) -> bool:
+        """Whether polars reads them as Spark does: `width` fields each, and no escape or stray quote."""
+        if self.separator not in tuple(",;|\t") or self.quote != '"' or not 1 < width <= 500:
+            return False
+        if self.trims_start or self.trims_end or "emptyvalue" in self.options:
+            return False
+        separator = _literally(self.separator)
+        field = rf'(?:"[^"{_literally(self.escape)}\r\n]*"|[^"{separator}\r\n]*)'
+        return lines.str.contains(rf"\A{field}(?:{separator}{field}){{{width - 1}}}\z").all()
 
     def split(self, line: pl.Expr, *, quoted: bool) -> pl.Expr:
         """A list of the raw fields. `quoted` says whether any line has a quote."""

@@ -34,7 +34,7 @@ from simulator.plan.expressions import (
     references_of,
 )
 from simulator.plan.partitioning import HashPartitioning, Partitioning, UnknownPartitioning
-from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
+from simulator.plan.physical.base import ScalarSubquery, SparkPlan, UnaryExec, listed
 from simulator.plan.relations import LogicalRelation
 from simulator.plan.rows import PARTITION, no_rows
 from simulator.plan.types import StringType, StructField, StructType, TimestampType
@@ -155,7 +155,8 @@ class FileSourceScanExec(SparkPlan, frozen=True):
     def selected_files(self) -> Sequence[DataFile]:
         """Fixed from here on: a task fails if one of them has gone by the time that it runs."""
         files = self.relation.index.files()
-        for condition in self.partition_filters:
+        # One that waits for a subquery prunes only the copy of this scan that runs.
+        for condition in (each for each in self.partition_filters if not each.contains(ScalarSubquery)):
             numbers = pl.zeros(len(files), pl.UInt32, eager=True)
             kept = matching(pl.DataFrame({PARTITION: numbers, **self._partition_values(files)}), condition)
             files = tuple(file for file, keep in zip(files, kept, strict=True) if keep)

@@ -9,12 +9,13 @@ import polars as pl
 from simulator.cluster.partitioners import single_partitioner
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.shuffle import ShuffleDependency, shuffled_rdd
-from simulator.functions.sorting import sort_rows
+from simulator.functions.packed_keys import WORTH_PACKING, packed
+from simulator.functions.sorting import sort_keys, sort_rows
 from simulator.plan.expressions import NamedExpression, SortOrder
 from simulator.plan.partitioning import AllTuples, Distribution, Partitioning, SinglePartition
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.physical.basic import Projecting, project
-from simulator.plan.rows import head_of_each_partition, in_partition_order, no_rows, positional
+from simulator.plan.rows import PARTITION, head_of_each_partition, in_partition_order, no_rows, positional
 from simulator.plan.tree import bracketed
 
 if TYPE_CHECKING:
@@ -130,9 +131,21 @@ class TakeOrderedAndProjectExec(Projecting, frozen=True):
             return _heads(rdd, scope, self.limit)
 
         def top(frame: pl.DataFrame, _: object) -> pl.DataFrame:
-            return head_of_each_partition(sort_rows(frame, self.order, by_partition=False), self.limit)
+            return head_of_each_partition(
+                sort_rows(self._contenders(frame), self.order, by_partition=False), self.limit
+            )
 
         return rdd.map_partitions(scope, top, Flow.BLOCKING)
+
+    def _contenders(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Spark keeps a heap of the best rows so far. This too saves sorting those that cannot win."""
+        if frame.height < WORTH_PACKING or not all(key.deterministic for key in self.order):
+            return frame
+        if (ranks := packed(sort_keys(frame, self.order))) is None:
+            return frame
+        rows = pl.DataFrame([frame[PARTITION], ranks.alias("rank")])
+        last_places = rows.group_by(PARTITION).agg(pl.col("rank").bottom_k(self.limit).max())["rank"]
+        return frame.filter(ranks <= last_places.top_k(1))
 
     def _finish(self, frame: pl.DataFrame, _: object = None) -> pl.DataFrame:
         best = sort_rows(in_partition_order(frame), self.order, by_partition=False).head(self.limit)

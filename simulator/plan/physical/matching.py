@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from simulator.functions.evaluate import evaluate, matching
+from simulator.functions.nested import keep_where
+from simulator.functions.packed_keys import WORTH_PACKING, Key, packed
 from simulator.options import Limits, current_limits
 from simulator.plan.expressions import Expression
 from simulator.plan.rows import PARTITION
@@ -23,6 +25,7 @@ def candidate_pairs(
     outer: pl.DataFrame, inner: pl.DataFrame, limits: Limits, newest_first: bool
 ) -> pl.DataFrame:
     """The positions of rows whose keys are equal and not null, in the order of the outer side."""
+    outer, inner = _with_one_key(outer, inner)
     names = outer.columns
     if outer.height * inner.height > limits.rows:
         limits.check("rows", _pair_count(outer, inner, limits.rows))
@@ -30,9 +33,26 @@ def candidate_pairs(
     if not names:
         return outer.join(inner, how="cross", maintain_order="left_right")
     pairs = outer.join(inner, on=names, maintain_order="left")[OUTER, INNER]
-    if pairs.height and (pairs[OUTER].diff() == 0).any():
+    if pairs.height and (pairs[OUTER][1:] == pairs[OUTER][:-1]).any():
         return pairs.sort(OUTER, INNER, descending=[False, newest_first])
     return pairs
+
+
+def _with_one_key(outer: pl.DataFrame, inner: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Large sides meet sooner on one number. If both are sorted by it, polars merges them, as Spark does."""
+    if min(outer.height, inner.height) < WORTH_PACKING or not outer.width or outer.schema != inner.schema:
+        return outer, inner
+    both = pl.concat([outer, inner])
+    if (numbers := packed([Key(column) for column in both])) is None:
+        return outer, inner
+    for column in filter(pl.Series.has_nulls, both):
+        numbers = keep_where(numbers, column.is_not_null())
+    sides = numbers.head(outer.height).rechunk(), numbers.tail(inner.height).rechunk()
+    first, second = (
+        (side.set_sorted() if not side.has_nulls() and side.is_sorted() else side).to_frame("key")
+        for side in sides
+    )
+    return first, second
 
 
 def _numbered(keys: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -61,7 +81,9 @@ def side_by_side(outer: pl.DataFrame, inner: pl.DataFrame, pairs: pl.DataFrame) 
 
 
 def is_every_row(positions: pl.Series, frame: pl.DataFrame) -> bool:
-    return len(positions) == frame.height and not positions.has_nulls() and not (positions.diff() != 1).any()
+    return len(positions) == frame.height and positions.equals(
+        pl.int_range(frame.height, dtype=pl.UInt32, eager=True)
+    )
 
 
 def satisfying(

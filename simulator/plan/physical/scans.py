@@ -92,15 +92,20 @@ class RangeExec(Scan[relations.Range], frozen=True):
     def make_rdd(self, session: Session) -> RDD:
         start, step = self.relation.start, self.relation.step
 
+        def ids_of(rows: range) -> pl.Series:
+            if step == 1:
+                return pl.int_range(start + rows.start, start + rows.stop, eager=True)
+            return pl.int_range(len(rows), eager=True) * step + (start + rows.start * step)
+
         def generate(tasks: TaskSet) -> pl.DataFrame:
             wanted = _slices(tasks, self.relation.count, self.slices)
             session.app.options.limits.check("rows", sum(map(len, wanted.values())))
-            runs = [pl.int_range(len(run), eager=True) * step + (start + run.start * step) if step != 1
-                    else pl.int_range(start + run.start, start + run.stop, eager=True) for run in _runs(wanted)]  # fmt: skip
-            ids = pl.concat(runs).alias(self.output[0].key).to_frame()
+            ids = pl.concat(map(ids_of, _runs(wanted))).alias(self.output[0].key).to_frame()
             return _read_slices(tasks, wanted, ids, source=True, records=True)
 
-        return source_rdd(session.cluster, self.scope, self.partitioning.num_partitions, generate)
+        return source_rdd(
+            session.cluster, self.scope, self.partitioning.num_partitions, generate, self.relation.count
+        )
 
     def arguments(self) -> Sequence[object]:
         return [

@@ -1,0 +1,98 @@
+"""Large inputs take quicker ways through the engine. Each must give just what the plain way gives."""
+
+import math
+import random
+import sys
+
+import polars as pl
+import pytest
+
+from simulator.catalog.formats.csv_syntax import Dialect
+from simulator.functions import numbers, packed_keys
+from simulator.functions.packed_keys import Key
+from simulator.functions.sorting import stable_order
+
+ROWS = packed_keys.WORTH_PACKING
+VALUES = [
+    pl.Series([None, -5, 0, 7]),
+    pl.Series([-(2**63), 2**63 - 1, None, 0]),
+    pl.Series([-128, 127, 0], dtype=pl.Int8),
+    pl.Series([None, True, False]),
+    pl.Series([None, math.nan, -math.nan, math.inf, -math.inf, 0.0, -0.0, 1.5, -1.5, -2.5, 5e-324]),
+    pl.Series([None, 0.0, -0.0, -1.5, math.nan], dtype=pl.Float32),
+    pl.Series([None, "", "\0", "a", "a\0", "ab", "é", "abcde", "abcd", "台北"]),
+    pl.Series(["", None]),
+    pl.Series([b"\xff", b"", b"\x00\x01"]),
+    pl.Series(["-1.25", "0", "99.5", None]).cast(pl.Decimal(10, 2)),
+    pl.Series([-1, 0, 20_000]).cast(pl.Date),
+    pl.Series([None]),
+]
+
+
+@pytest.mark.parametrize("values", VALUES, ids=lambda values: str(values.dtype))
+@pytest.mark.parametrize(("descending", "nulls_last"), [(False, False), (True, False), (True, True)])
+def test_packed_keys_order_rows_as_their_columns_do(values, descending, nulls_last):
+    first = VALUES[0].sample(ROWS, with_replacement=True, seed=1)
+    second = values.sample(ROWS, with_replacement=True, seed=2)
+    keys = [Key(first), Key(second, descending, nulls_last)]
+    rows = pl.DataFrame({"a": first, "b": second}).with_row_index()
+    expected = rows.sort(
+        "a", "b", descending=[False, descending], nulls_last=[False, nulls_last], maintain_order=True
+    )
+    assert packed_keys.packed(keys).n_unique() == rows.n_unique(["a", "b"])
+    assert stable_order(keys).equals(expected["index"])
+
+
+def test_the_remainder_of_doubles_is_exact():
+    draw = random.Random(1)
+    pairs = [(draw.uniform(-1, 1) * 10 ** draw.randint(-5, 12), draw.uniform(-9, 9)) for _ in range(5000)]
+    pairs += [(n * step, step) for n in range(-500, 500) for step in (0.1, 0.3, 7.5)] + [(-0.0, 2.0)]
+    found = numbers.double_remainder(*map(pl.Series, zip(*pairs, strict=True)))
+    assert list(map(repr, found)) == [repr(math.fmod(x, y)) for x, y in pairs]
+
+
+@pytest.mark.parametrize(
+    "odd", ['"a,b",,""', '" a ", b ,"é"', '"a\\"b",c,d', '"a""b",c,d', 'a"b,c,d', "a,b", ",,"]
+)
+def test_many_csv_lines_are_cut_as_a_few_are(odd):
+    lines, dialect = pl.Series(['1,"two",3', odd] * 3000), Dialect({})
+    many, few = (dialect.fields(some, [0, 1, 2]).collect() for some in (lines, lines.head(2)))
+    assert many.rows() == few.rows() * 3000
+
+
+SCRIPT = """
+from pyspark.sql import functions as F
+
+spark.conf.set("spark.sql.autoBroadcastJoinThreshold", -1)
+spark.conf.set("spark.sql.shuffle.partitions", 5)
+rows = spark.range(0, 3000, 1, 6).selectExpr(
+    "id", "nullif(id * 7919 % 13, 4) AS k", "concat('u', nullif(id * 31 % 700, 9)) AS s", "nullif(id, 7) / 7 AS x"
+)
+print(rows.groupBy("k").agg(F.sum("x"), F.avg("x"), F.count("x"), F.min("s"), F.max("x")).collect())
+print(rows.groupBy("k").agg(F.sum("x"), F.count("x"), F.max("x")).collect(), rows.agg(F.sum("x")).collect())
+print(rows.select("k", "s").distinct().collect())
+print(rows.orderBy(F.desc("k"), "s").collect(), rows.orderBy("s", F.desc("k")).limit(25).collect())
+for how in ("inner", "left", "full", "left_anti"):
+    print(rows.join(rows.where("id % 3 = 0").selectExpr("s", "id AS other"), "s", how).collect())
+print(rows.cache().groupBy("s").count().collect())
+print(rows.selectExpr("CASE WHEN k > 0 THEN 10 / k END", "rand(1) + id").collect())
+rows.selectExpr("10 / (id - 2500)").collect()
+"""
+
+
+def test_slices_waves_and_packed_keys_change_no_row_and_no_count(simulate, monkeypatch):
+    def facts():
+        steps = simulate(SCRIPT).steps
+        stages = [stage for step in steps[:-1] for job in step.jobs for stage in job.stages]
+        tasks = [
+            (t.partition, t.shuffle_read_records, t.shuffle_write_records) for s in stages for t in s.tasks
+        ]
+        return [step.stdout for step in steps], tasks, steps[-1].error.condition
+
+    plain = facts()
+    assert plain[-1] == "DIVIDE_BY_ZERO"
+    for name, module in list(sys.modules.items()):
+        for threshold, rows in {"WORTH_PACKING": 20, "SLICE_ROWS": 200, "_WAVE_ROWS": 1000}.items():
+            if name.startswith("simulator.") and threshold in vars(module):
+                monkeypatch.setattr(module, threshold, rows)
+    assert facts() == plain
