@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 NAME_HELP = "An exercise's number, name or file."
 Name = Annotated[str, Argument(metavar="EXERCISE", help=NAME_HELP)]
 NameOrCurrent = Annotated[
-    str | None, Argument(metavar="[EXERCISE]", help=f"{NAME_HELP} Without one, the one that you are on.")
+    str | None, Argument(metavar="EXERCISE", help=f"{NAME_HELP} Without one, the one that you are on.")
 ]
 Where = Annotated[str, Option("--in", metavar="DIR", help="The workshop folder, if you are not in it.")]
 PackFolder = Annotated[
@@ -27,7 +27,8 @@ workshop = Typer(
     cls=QuickGroup,
     no_args_is_help=True,
     rich_markup_mode=None,
-    help="Repair slow and broken jobs, and have them checked.\n\nStart with: cachelab workshop init my-workshop",
+    help="Repair slow and broken jobs, and have them checked.\n\n"
+    "Start with: cachelab workshop init my-workshop",
 )
 
 
@@ -69,7 +70,7 @@ def init(
         coach.put("  cachelab workshop watch")
     if (shop.folder / OWN_PACK / "lessons").is_dir():
         coach.say("The pack also has lessons. In that folder:")
-        coach.put(f"  cachelab learn --from {OWN_PACK}/lessons")
+        coach.put(f"  cachelab learn --pack {OWN_PACK}")
 
 
 @workshop.command(cls=QuickCommand)

@@ -100,4 +100,4 @@ def _text_problems(exercise: Exercise) -> Iterator[str]:
     if header_table(exercise.solution.source) != exercise.header:
         yield "solution.py needs the same `# /// cachelab` block as starter.py."
     if exercise.data(PRACTICE) != exercise.data(PRACTICE):
-        yield "data.py gives other rows each time. Take every random value from the `random` that it is given."
+        yield "data.py gives other rows each time. Use only the `random` that it is given."

@@ -18,7 +18,6 @@ from workshop.grader import Grade
 from workshop.pack import Exercise
 
 WIDEST = 100
-TABS = ("SQL", "Jobs", "Stages", "Storage", "Executors", "Lineage", "Output")
 COLOURS = {"passed": "green", "failing": "red", "missing": "red", "edited": "yellow"}
 
 
@@ -61,7 +60,7 @@ def show_marks(grade: Grade) -> None:
     for mark in grade.marks:
         say(mark.text, "  ✓ " if mark.passed else "  ✗ ", "green" if mark.passed else "red")
         for detail in mark.details:
-            say(detail, "      ")
+            say(detail, "    ")
     for note in grade.notes:
         say(note, "  ! ", "yellow")
 
@@ -74,6 +73,8 @@ def show_grade(workshop: Workshop, exercise: Exercise, grade: Grade) -> None:
         put()
         say(exercise.notes.explanation)
     elif tab := next((mark.tab for mark in grade.marks if mark.tab), None):
+        from visualize.tabs.index import TABS
+
         say(f"Not yet. To see why, run this, press {TABS.index(tab) + 1} for the {tab} tab, and step with →:")
         put(f"  cachelab tui {typed(workshop.path(exercise))} --mode {exercise.notes.mode}")
     else:

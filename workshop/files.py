@@ -30,9 +30,7 @@ def load[T](path: Path, decode: Callable[..., T], kind: type[T], version: int = 
     try:
         stated = decode(data, type=_Versioned) if version else None
         if isinstance(stated, _Versioned) and stated.version > version:
-            raise UsageError(
-                f"{path} is of format {stated.version}, and this cachelab reads up to {version}. Upgrade cachelab."
-            )
+            raise UsageError(f"{path} was made by a newer cachelab (format {stated.version}). Upgrade yours.")
         return decode(data, type=kind)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is damaged: {error}. {advice}".rstrip()) from None

@@ -102,7 +102,9 @@ class Workshop:
             self.progress.exercises[exercise.name] = Record(
                 exercise.file_name, digest_of(exercise.starter.content)
             )
-        return self.progress.exercises[exercise.name]
+        record = self.progress.exercises[exercise.name]
+        record.file = exercise.file_name  # A later version of the pack may number it differently.
+        return record
 
     def status(self, record: Record) -> Status:
         path = self.folder / record.file
@@ -193,7 +195,7 @@ def init(folder: Path, pack: Pack | None, learner: str | None) -> tuple[Workshop
         )
     if not pack.exercises:
         raise UsageError(
-            f"{pack.folder} has no exercises. `cachelab learn --from {pack.lessons}` opens its lessons."
+            f"{pack.folder} has no exercises. `cachelab learn --pack {pack.folder}` opens its lessons."
         )
     if folder.resolve().is_relative_to(pack.folder.resolve()):
         raise UsageError(f"{folder} is inside the pack. Put the workshop somewhere else.")

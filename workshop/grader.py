@@ -19,13 +19,14 @@ from simulator.script.header import header_table, parse_options
 from simulator.script.statements import Script, Statement
 from simulator.script.targets import load_script
 from simulator.trace import outcome
-from simulator.trace.model import Result, Run
+from simulator.trace.model import Error, Result, Run
 from simulator.trace.verdict import Comparison
 from simulator.trace.wording import listed
 from workshop.measures import REPORTS, measure_named
 from workshop.pack import PRACTICE, UNSEEN, Exercise
 
 KEEP = re.compile(r"#\s*keep\s*$", re.MULTILINE)
+CODE = "    "  # A detail that starts with this is not wrapped.
 REPORT = "table reports."  # How the trace names the tables of `REPORTS`.
 # The tables are small only so that checks are quick. Doing the work in Python would not repair a real job.
 UNSPOKEN_GOALS = {"rows-collected": 200}
@@ -61,7 +62,7 @@ class Grader:
             script = load_script(path, data)
         except UsageError as error:
             text, *details = str(error).split("\n")
-            return Grade([Mark(False, text, [line.strip() for line in details])])
+            return Grade([Mark(False, text, details)])
         grade = self._grade_on(script, PRACTICE)
         if missing := self._missing_lines(script):
             text = "A line marked `# keep` was changed, moved or removed. Put it back, in this order:"
@@ -77,7 +78,7 @@ class Grader:
             grade.cannot_tell = second.cannot_tell
         if not self._has_own_header(script):
             grade.notes.append(
-                "Your `# /// cachelab` block is not the exercise's. A check always uses the exercise's cluster "
+                "You changed the `# /// cachelab` block. A check always uses the exercise's own cluster "
                 "and data, so the change has no effect here."
             )
         return grade
@@ -86,7 +87,8 @@ class Grader:
         if seed not in self._references:
             solution = self.exercise.solution
             run = self.run(solution, seed)
-            if failure := next(_failures(run), None):
+            if error := _first_error(run):
+                failure = self._failure(run, error)
                 raise UsageError(
                     f"{solution.path} does not run. {' '.join([failure.text, *failure.details])}"
                 )
@@ -121,10 +123,19 @@ class Grader:
         notes = [
             f"Line {n.line}: {n.message}" for n in notices if n.kind in ("ignored", "refused", "not run")
         ]
-        if failure := next(_failures(run), None):
-            first = next(step.error for step in run.steps if step.error)
-            return Grade([failure], notes, outcome.cannot_tell(first))
+        if error := _first_error(run):
+            return Grade([self._failure(run, error)], notes, outcome.cannot_tell(error))
         return Grade([*compare_reports(run, reference), *self._goals(run)], notes)
+
+    def _failure(self, run: Run, error: Error) -> Mark:
+        where = " on serverless" * (run.mode == "serverless" and error.condition is not None)
+        verb = "cannot be checked" if outcome.cannot_tell(error) else f"fails{where}"
+        name = error.type if (error.condition or "_").startswith("_") else error.condition
+        code = "".join(run.source.split("\n")[error.line - 1 : error.line]).strip()
+        details = [f"{CODE}{code}", error.message]
+        if error.hint and code not in self.exercise.starter.source:  # Else it would give the exercise away.
+            details.append(error.hint)
+        return Mark(False, f"Line {error.line} {verb}: {name}", details, "Output" if error.condition else "")
 
     def _goals(self, run: Run) -> Iterator[Mark]:
         goals = self.exercise.goals
@@ -134,7 +145,8 @@ class Grader:
             text = f"{measure.label}: {figure:,}. The goal is {f'at most {most:,}' if most else 'none'}."
             if figure > most:
                 parts = listed(f"{part:,} on line {line}" for line, part in lines.items())
-                details = [] if measure.over == "last" else [f"That is {parts}."]
+                where = f"That is {parts}." if len(lines) > 1 else f"It happens on line {min(lines)}."
+                details = [] if measure.over == "last" else [where]
                 if name not in goals:
                     details.append("A real table would not fit there. Leave the rows on the cluster.")
                 yield Mark(False, text, details, measure.tab)
@@ -147,7 +159,7 @@ class Grader:
         own = (ast.dump(statement.node) for statement in script.statements)
         if all(ast.dump(statement.node) in own for statement in kept):  # Each search goes on from the last.
             return []
-        return [line for statement in kept for line in statement.text.split("\n")]
+        return [CODE + line for statement in kept for line in statement.text.split("\n")]
 
     def _has_own_header(self, script: Script) -> bool:
         with suppress(UsageError):
@@ -159,16 +171,9 @@ def kept_statements(script: Script) -> list[Statement]:
     return [statement for statement in script.statements if KEEP.search(statement.text)]
 
 
-def _failures(run: Run) -> Iterator[Mark]:
+def _first_error(run: Run) -> Error | None:
     """A `# fails on` comment excuses nothing here."""
-    for step in run.steps:
-        if error := step.error:
-            where = " on serverless" * (run.mode == "serverless")
-            verb = "cannot be checked" if outcome.cannot_tell(error) else f"fails{where}"
-            text = f"Line {error.line} {verb}: {error.condition or error.type}"
-            code = run.source.split("\n")[error.line - 1 : error.line]
-            # The engine's own hint is left out: it would often give the exercise away.
-            yield Mark(False, text, [*(line.strip() for line in code), error.message], "Output")
+    return next((step.error for step in run.steps if step.error), None)
 
 
 def reports(run: Run) -> dict[str, Result]:
@@ -195,12 +200,13 @@ def compare_reports(run: Run, reference: Run) -> list[Mark]:
             continue
         comparison = Comparison(side("yours", name, own[name]), side("expected", name, table))
         for item in comparison.differences + comparison.doubts:
+            rows = [] if any(mark.details for mark in marks) else item.rows  # One example is enough.
             same_columns = own[name].columns == table.columns
             text = f"{name} has the wrong {'rows' if same_columns else 'columns'}"
             counts = f": {own[name].rows:,}, where {table.rows:,} are expected" * (
                 own[name].rows != table.rows
             )
-            marks.append(Mark(False, f"{text}{counts * same_columns}.", item.rows, "Output"))
+            marks.append(Mark(False, f"{text}{counts * same_columns}.", rows, "SQL"))
     return marks or [
         Mark(True, f"The results are right: {listed(name.removeprefix(REPORTS) for name in wanted)}.")
     ]

@@ -21,8 +21,8 @@ class Measure(NamedTuple):
         """The figure, and each line's part in it."""
         steps = run.steps[-1:] if self.over == "last" else run.steps
         parts = [(step.line, figure) for step in steps if (figure := self.of_step(step))]
-        if self.over == "largest":
-            parts = sorted(parts, key=lambda part: part[1])[-1:]
+        if self.over == "largest" and parts:
+            parts = [max(parts, key=lambda part: part[1])]
         lines: dict[int, int] = {}
         for line, figure in parts:
             lines[line] = lines.get(line, 0) + figure

@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-import typer
+from rich.console import Console
 
 from simulator.errors import UsageError
 from workshop import coach
@@ -62,11 +62,11 @@ class Watch:
 
     def check(self, exercise: Exercise) -> None:
         self.exercise = exercise
-        typer.clear()
+        Console().clear()
         coach.introduce(exercise)
         grade = self.workshop.check(exercise)
         if grade.passed and sys.stdout.isatty():  # The explanation needs the story's room.
-            typer.clear()
+            Console().clear()
             coach.heading(exercise)
         coach.show_grade(self.workshop, exercise, grade)
         if grade.passed:

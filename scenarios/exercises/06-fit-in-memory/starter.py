@@ -9,14 +9,14 @@ budget for a larger machine.
 # /// cachelab
 # table = { photos = "data/photos.csv" }
 # executors = 1
-# storage-memory = "2m"
+# storage-memory = "256k"
 # ///
 from pyspark.sql import functions as F
 
-# A stand-in for real decoding: about 6 kB of pixels for each photo.
-photos = spark.table("photos")
-photos = photos.withColumn("pixels", F.repeat(F.sha2("file", 256), 100))
-photos = photos.withColumn("brightness", F.ascii("pixels") + F.length("pixels") % 7)
+# A stand-in for real decoding: 1 kB of pixels for each photo.
+strips = [F.sha2(F.concat("file", F.lit(str(strip))), 512) for strip in range(8)]
+photos = spark.table("photos").withColumn("pixels", F.concat(*strips))
+photos = photos.withColumn("brightness", F.crc32("pixels") % 256)
 
 # TODO: Keep to one read of the table, and put nothing on disk.
 photos.cache()

@@ -9,7 +9,6 @@ The lines marked `# keep` are tonight's events. Leave them as they are.
 
 # /// cachelab
 # table = { meters = "data/meters.csv" }
-# conf = { "spark.sql.files.maxPartitionBytes" = "4k" }
 # ///
 from pyspark.sql import functions as F
 

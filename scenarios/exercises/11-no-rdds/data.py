@@ -4,5 +4,5 @@ def parcels(random):
             "parcel": parcel,
             "depot": random.choice(["East", "West", "Airport"]),
             "size": random.choice(["letterbox", "standard", "standard", "bulky", "pallet"]),
-            "kilos": random.randint(1, 25),
+            "kilos": random.randint(0, 25),
         }

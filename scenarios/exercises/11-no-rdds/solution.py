@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 PENCE_PER_KILO = {"letterbox": 90, "standard": 140, "bulky": 220}
 
-parcels = spark.table("parcels")
+parcels = spark.table("parcels").filter(F.col("kilos") > 0)
 
 rates = spark.createDataFrame(list(PENCE_PER_KILO.items()), ["size", "rate"])
 # A size that has no rate costs 300 pence a kilo.

@@ -8,10 +8,11 @@ serverless, and it must give the same table there.
 # /// cachelab
 # table = { parcels = "data/parcels.csv" }
 # ///
+from pyspark.sql import functions as F
 
 PENCE_PER_KILO = {"letterbox": 90, "standard": 140, "bulky": 220}
 
-parcels = spark.table("parcels")
+parcels = spark.table("parcels").filter(F.col("kilos") > 0)
 
 # TODO: Work out the same postage in a way that serverless allows.
 rates = spark.sparkContext.broadcast(PENCE_PER_KILO)

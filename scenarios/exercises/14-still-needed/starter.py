@@ -1,7 +1,7 @@
 """Release a snapshot without losing what came from it.
 
 An orchard's job takes a snapshot of the harvest, and releases it as soon as
-it has picked out the best apples. That was harmless on a classic cluster. On
+it has picked out the best apples. That worked on a classic cluster. On
 serverless the job fails.
 """
 
