@@ -191,7 +191,7 @@ def validate(folder: Annotated[str, Argument(metavar="PACK", help="A pack's fold
 
 @workshop.command(cls=QuickCommand)
 def report(
-    folders: Annotated[list[str], Argument(metavar="DIR...", help="Learners' folders, or a folder of them.")],
+    folders: Annotated[list[str], Argument(metavar="DIR", help="Learners' folders, or a folder of them.")],
     as_csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
     recheck: Annotated[
         bool, Option("--recheck", help="Grade their files here. This runs their code, as you.")
