@@ -91,7 +91,8 @@ class AdaptiveRun:
     def _with_new_stages(self, plan: SparkPlan, parallelism: int) -> SparkPlan:
         """An exchange becomes a stage once every stage under it has ended."""
         if isinstance(plan, InMemoryTableScanExec):
-            return _standing_for(plan, stages.TableCacheQueryStageExec(next(self.stage_numbers), Boxed(plan)))
+            number, is_filled = next(self.stage_numbers), plan.relation.cache.is_filled
+            return _standing_for(plan, stages.TableCacheQueryStageExec(number, Boxed(plan), is_filled))
         plan = plan.map_children(lambda child: self._with_new_stages(child, parallelism))
         if not isinstance(plan, ShuffleExchangeExec | BroadcastExchangeExec):
             return plan

@@ -115,6 +115,8 @@ class BroadcastQueryStageExec(QueryStageExec, frozen=True):
 class TableCacheQueryStageExec(QueryStageExec, frozen=True):
     """Fills the whole cache in a job of its own, however few rows the query wants."""
 
+    was_filled: bool  # When it started. Two scans of one cache start together, so each runs that job.
+
     @cached_property
     def canonical(self) -> Canonical:
         """Spark tells these apart by their numbers, so with AQE an exchange above a cache is never reused."""
@@ -123,7 +125,7 @@ class TableCacheQueryStageExec(QueryStageExec, frozen=True):
     def materialize(self, session: Session) -> Statistics:
         assert isinstance(self.plan, InMemoryTableScanExec)
         cache = self.plan.relation.cache
-        if not cache.is_filled:
+        if not self.was_filled:
             session.cluster.materialize(cache.rdd(), purpose="cache fill")
         return cache.statistics()
 

@@ -63,7 +63,7 @@ class Pipeline:
         """An operator's input comes before its subqueries, so those reuse the input's exchanges."""
         if plan.subqueries:
             plan = plan.transform_expressions(
-                lambda e: ScalarSubquery(self._reuse_within(e.plan)) if isinstance(e, ScalarSubquery) else e
+                lambda e: e.copy(plan=self._reuse_within(e.plan)) if isinstance(e, ScalarSubquery) else e
             )
         is_exchange = isinstance(plan, ShuffleExchangeExec | BroadcastExchangeExec)
         return reused(plan, self.exchanges, self.conf) if is_exchange else plan  # type: ignore[arg-type]
