@@ -19,7 +19,7 @@ Target = Annotated[
     ),
 ]
 Other = Annotated[
-    str | None, Argument(metavar="[OTHER]", help="A second one, to stand beside it in one mode.")
+    str | None, Argument(metavar="OTHER", help="A second one, to stand beside it in one mode.")
 ]
 OneMode = Annotated[Mode | None, Option("--mode", help="Run in this mode only.")]
 AsJson = Annotated[bool, Option("--json", help="Print the trace as JSON, and nothing else.")]
