@@ -6,6 +6,7 @@ from simulator.plan.compound import AggregateExpression
 from simulator.plan.distinct_keys import is_unique_on
 from simulator.plan.expressions import (
     Alias,
+    Attribute,
     Call,
     Cast,
     Expression,
@@ -98,6 +99,40 @@ def remove_redundant_aggregates(plan: Aggregate) -> LogicalPlan:
     if plan.grouping and not aggregates_in(plan.columns) and is_unique_on(below, plan.grouping):
         return Project(plan.columns, below)
     return plan
+
+
+@rule(Aggregate, order="up")
+def collapse_grouped_sum_of_count(plan: Aggregate) -> LogicalPlan:
+    """The sum of each group's count(*) is the number of rows, which takes one shuffle less."""
+    below = plan.child
+    if not (isinstance(below, Aggregate) and below.grouping and all(k.deterministic for k in below.grouping)):
+        return plan
+    keys = [c for c in below.columns if c.deterministic and not c.contains(AggregateExpression)]
+    counts = {column.expr_id for column in below.columns if _counts_rows(column)}
+
+    def over_rows(expression: Expression) -> Expression:
+        match expression:
+            case AggregateExpression(Call("sum", (Attribute() as count,)), is_distinct=False, filter=None):
+                if count.expr_id in counts:
+                    return expression.copy(call=expression.call.copy(args=(Literal(1, LongType()),)))
+        return expression
+
+    others = [a for a in aggregates_in(plan.columns) if over_rows(a) is a]
+    result = plan.transform_expressions(over_rows) if counts else plan
+    if result is plan or any(a.call.name not in ("min", "max") or a.filter for a in others):
+        return plan
+    if not result.references <= {key.expr_id for key in keys}:
+        return plan
+    return result.with_children(
+        [Project(tuple(k for k in keys if k.expr_id in result.references), below.child)]
+    )
+
+
+def _counts_rows(column: NamedExpression) -> bool:
+    match column:
+        case Alias(AggregateExpression(Call("count", (Literal(1),)), is_distinct=False, filter=None)):
+            return True
+    return False
 
 
 @rule(Aggregate)

@@ -87,12 +87,16 @@ class Optimizer:
             limits.eliminate_limits,
             set_operations.combine_unions,
             windows.transpose_window,
+            windows.eliminate_window_partitions,
+            windows.pull_up_project_alias_through_window,
+            joins.optimize_join_condition,
             folding.constant_propagation,
             folding.foldable_propagation,
             folding.simplify_expressions,
             constraints.prune_filters,
             remove_aliases,
             aggregates.remove_redundant_aggregates,
+            aggregates.collapse_grouped_sum_of_count,
             projections.remove_noop_operators,
         ]
         decorrelate = [

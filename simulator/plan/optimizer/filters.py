@@ -4,6 +4,7 @@ from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, PythonUDF, Subquery
 from simulator.plan.expressions import (
     Attribute,
+    Call,
     Expression,
     aliases_in,
     by_position,
@@ -73,13 +74,24 @@ def input_of(operator: LogicalPlan, condition: Expression) -> Expression | None:
     return None
 
 
+def _is_expensive(column: Expression) -> bool:
+    """Below the projection, a condition computes the column a second time. Spark minds that for a few."""
+    return any(
+        call.name == "array_join" or (call.name in ("like", "rlike") and not call.args[0].foldable)
+        for call in column.collect(Call)
+    )
+
+
 def _through_non_join(plan: Filter) -> LogicalPlan:
     below = plan.child
     if isinstance(below, op.Project):
-        moved = input_of(below, plan.condition)
-        return (
-            below.with_children([Filter(moved, below.child)]) if moved and moved.size <= MAX_PUSHED else plan
-        )
+        costly = {c.expr_id for c in below.columns if c.expr_id in plan.references and _is_expensive(c)}
+        cheap, staying = partition(split(plan.condition), lambda part: costly.isdisjoint(part.references))
+        condition = conjoin(cheap) if staying else plan.condition
+        moved = condition and input_of(below, condition)
+        if not moved or moved.size > MAX_PUSHED:
+            return plan
+        return filtered(staying, below.with_children([Filter(moved, below.child)]))
     parts = split(plan.condition)
     if isinstance(below, op.Union):
         movable, staying = partition(parts, lambda part: part.deterministic)

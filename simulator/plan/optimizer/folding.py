@@ -35,6 +35,7 @@ from simulator.plan.types import (
     IntegralType,
     LongType,
     ShortType,
+    StructType,
 )
 
 _WIDENING: list[DataType] = [ByteType(), ShortType(), IntegerType(), LongType(), DoubleType()]
@@ -84,6 +85,22 @@ def simplify_extract_value(call: Call) -> Expression:
             return field.child if isinstance(field, Alias) else field
         case Call(args=(Call("named_struct", fields),), detail=int(ordinal)):
             return fields[2 * ordinal + 1]
+        case Call(args=(Call(name="from_json", data_type=StructType() as schema) as parsed,), detail=int(at)):
+            from simulator.functions.json import for_one_field
+
+            if len(schema) > 1 and (narrower := for_one_field(parsed, schema[at])):
+                return call.copy(args=(narrower,), detail=0)
+    return call
+
+
+def simplify_extract_item(call: Call) -> Expression:
+    """array(a, b)[0] -> a, and map('k', a)['k'] -> a"""
+    match call.args:
+        case Call("array", items), Literal(int(index)) if 0 <= index < len(items):
+            return items[index]
+        case Call("map", entries), Literal() as key if all(isinstance(k, Literal) for k in entries[::2]):
+            if entries[::2].count(key) == 1:
+                return entries[2 * entries[::2].index(key) + 1]
     return call
 
 
@@ -120,6 +137,7 @@ RULES: dict[object, tuple[Callable[[Any], Expression], ...]] = {
     "concat": (combine_concats,),
     **dict.fromkeys(("upper", "lower"), (simplify_case_conversion,)),
     "getfield": (simplify_extract_value,),
+    "getitem": (simplify_extract_item,),
 }
 
 

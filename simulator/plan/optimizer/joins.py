@@ -6,11 +6,13 @@ from simulator.plan.compound import PythonUDF, Subquery
 from simulator.plan.distinct_keys import is_unique_on
 from simulator.plan.expressions import (
     Attribute,
+    Call,
     Expression,
     Literal,
     aliases_in,
     by_position,
     conjoin,
+    predicate,
     references_of,
     split,
 )
@@ -140,3 +142,22 @@ def push_down_left_semi_anti_join(join: Join, broadcast_threshold: int) -> Logic
     if not read or len(moved) < len(read) or not references_of(moved.values()):
         return join
     return below.with_children([onto(below.children[0], moved)])
+
+
+@rule(Join)
+def optimize_join_condition(join: Join) -> LogicalPlan:
+    """a = b OR (a IS NULL AND b IS NULL) -> a <=> b, which can be hashed."""
+
+    def null_safe(condition: Expression) -> Expression:
+        match condition:
+            case Call("and", _):
+                return condition.map_children(null_safe)
+            case Call("or", either):
+                for equal, nulls in (either, either[::-1]):
+                    if isinstance(equal, Call) and equal.name == "=":
+                        both_null = predicate("and", *(predicate("isnull", side) for side in equal.args))
+                        if nulls.canonical is both_null.canonical:
+                            return predicate("<=>", *equal.args)
+        return condition
+
+    return join.map_expressions(null_safe)

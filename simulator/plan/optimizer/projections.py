@@ -13,7 +13,7 @@ from simulator.plan.expressions import (
     NamedExpression,
     aliases_in,
     by_position,
-    distinct,
+    references_of,
 )
 from simulator.plan.logical import (
     Aggregate,
@@ -26,25 +26,25 @@ from simulator.plan.logical import (
     Union,
     Window,
 )
-from simulator.plan.optimizer.build import inlined, narrowed, renumbered, replaced
+from simulator.plan.optimizer.build import inlined, narrowed, renumbered
+from simulator.plan.optimizer.nested_columns import prune_nested_fields
 from simulator.plan.optimizer.rule import rule
 from simulator.plan.tree import identity
 
-_SHAPES_ONLY = (op.Repartition, op.RepartitionByExpression, op.RebalancePartitions, op.Sample, op.Sort,
-                op.LocalLimit, op.GlobalLimit, Join, Window)  # fmt: skip
 
-
-@rule(Project, Aggregate, Expand, Join, op.MapInPandas)
+@rule(Project, Aggregate, Expand, Generate, Join, op.MapInPandas)
 def column_pruning(plan: LogicalPlan) -> LogicalPlan:
     """Each operator tells the one below it which columns it reads."""
     match plan:
         case Project(_, child):
-            return _prune_nested_fields(plan.with_children([_pruned(child, plan.references)]))
+            return prune_nested_fields(plan.with_children([_pruned(child, plan.references)]))
+        case Generate():
+            return prune_nested_fields(plan)
         case Join(left, right, "LeftSemi" | "LeftAnti" | "ExistenceJoin"):
             return plan.with_children([left, narrowed(right, plan.references)])
         case Join():
             return plan
-    return plan.map_children(lambda child: narrowed(child, plan.references))
+    return prune_nested_fields(plan.map_children(lambda child: narrowed(child, plan.references)))
 
 
 def _pruned(plan: LogicalPlan, needed: frozenset[int]) -> LogicalPlan:
@@ -76,45 +76,6 @@ def _pruned(plan: LogicalPlan, needed: frozenset[int]) -> LogicalPlan:
     return plan.map_children(lambda child: narrowed(child, needed | plan.references))
 
 
-def _prune_nested_fields(project: Project) -> LogicalPlan:
-    """Shuffles `s.a` instead of the whole struct `s`. Spark: NestedColumnAliasing."""
-    below = project.child
-    if not isinstance(below, (*_SHAPES_ONLY, Generate)):
-        return project
-    fields: list[Expression] = []
-    whole = set(below.references)
-
-    def visit(expression: Expression) -> None:
-        match expression:
-            case Call("getfield", (Attribute(),)):
-                fields.append(expression)
-            case Attribute(expr_id=expr_id):
-                whole.add(expr_id)
-            case _:
-                for child in expression.children:
-                    visit(child)
-
-    for column in project.columns:
-        visit(column)
-    inputs = frozenset[int]().union(*(child.output_ids for child in below.children)) - whole
-    aliases = [
-        Alias.new(f, f"_extract_{f.sql.rpartition('.')[2]}")
-        for f in distinct(fields)
-        if f.references <= inputs
-    ]
-    if not aliases:
-        return project
-
-    def extract(child: LogicalPlan) -> LogicalPlan:
-        parts: list[Sequence[NamedExpression]] = [
-            [a for a in aliases if column.expr_id in a.references] or [column] for column in child.output
-        ]
-        return Project(tuple(column for part in parts for column in part), child)
-
-    values: dict[object, Expression] = {alias.canonical: alias.attribute for alias in aliases}
-    return project.map_expressions(lambda e: replaced(e, values)).with_children([below.map_children(extract)])
-
-
 @rule(Project, order="up")
 def remove_project_before_filter(plan: Project) -> LogicalPlan:
     """Pruning puts a projection under each filter, where it would stop the filter from moving down."""
@@ -131,11 +92,19 @@ def is_cheap(expression: Expression) -> bool:
     return isinstance(expression, Attribute | PythonUDF) or expression.foldable
 
 
+_BUILDERS = ("struct", "named_struct", "array", "map")
+
+
 def _can_inline(upper: Sequence[NamedExpression], values: dict[int, Expression]) -> bool:
     """Not if that would compute something twice."""
     uses = Counter[int]()
 
     def count(expression: Expression) -> None:
+        match expression:
+            case Call("getfield" | "getitem", (Attribute(expr_id=built), *keys)) if not references_of(keys):
+                value = values.get(built)
+                if isinstance(value, Call) and value.name in _BUILDERS and value.deterministic:
+                    return  # Only the part that is taken out will be left of it.
         if not values.keys().isdisjoint(expression.references):
             if isinstance(expression, Attribute):
                 uses[expression.expr_id] += 1

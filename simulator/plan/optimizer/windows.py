@@ -2,8 +2,18 @@
 
 from simulator.plan import logical as op
 from simulator.plan.compound import WindowExpression
-from simulator.plan.expressions import Alias, Attribute, Call, Literal, NamedExpression, split
+from simulator.plan.expressions import (
+    Alias,
+    Attribute,
+    Call,
+    Literal,
+    NamedExpression,
+    aliases_in,
+    references_of,
+    split,
+)
 from simulator.plan.logical import Filter, LogicalPlan, Project, Window, WindowGroupLimit
+from simulator.plan.optimizer.build import inlined
 from simulator.plan.optimizer.rule import rule
 from simulator.plan.partitioning import meanings
 from simulator.plan.relations import no_rows_of
@@ -103,3 +113,37 @@ def limit_push_down_through_window(plan: op.LocalLimit) -> LogicalPlan:
                 limited = window.with_children([op.limit(plan.limit, op.Sort(order, True, child))])
                 return limited if window is plan.child else plan.child.with_children([limited])
     return plan
+
+
+@rule(Window)
+def eliminate_window_partitions(plan: Window) -> LogicalPlan:
+    """PARTITION BY 1 is no partitioning at all."""
+    keys = tuple(key for key in plan.partition_by if not key.foldable)
+    if keys == plan.partition_by:
+        return plan
+    return plan.copy(partition_by=keys).transform_expressions(
+        lambda e: e.copy(partition_by=keys) if isinstance(e, WindowExpression) else e
+    )
+
+
+@rule(Project)
+def pull_up_project_alias_through_window(plan: Project) -> LogicalPlan:
+    """A column that follows from what the windows read is computed above them, so it is not shuffled."""
+    windows, source = list[Window](), plan.child
+    while isinstance(source, Window):
+        windows, source = [*windows, source], source.child
+    if not (windows and isinstance(source, Project)):
+        return plan
+    read = frozenset[int]().union(*(window.references for window in windows))
+    passed_on = plan.output_ids - read - references_of(plan.computed)
+    lifted = {
+        expr_id: value
+        for expr_id, value in aliases_in(source.computed).items()
+        if expr_id in passed_on and value.deterministic and value.references <= read & source.output_ids
+    }
+    if not lifted:
+        return plan
+    result: LogicalPlan = source.copy(columns=tuple(c for c in source.columns if c.expr_id not in lifted))
+    for window in reversed(windows):
+        result = window.with_children([result])
+    return Project(inlined(plan.columns, lifted), result)

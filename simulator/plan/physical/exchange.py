@@ -22,7 +22,7 @@ from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.physical.basic import renamed
 from simulator.plan.rows import PARTITION, assemble
 from simulator.plan.tree import Boxed, Canonical
-from simulator.plan.types import IntegralType, LongType
+from simulator.plan.types import DataType, IntegralType, LongType
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -137,6 +137,10 @@ class BroadcastExchangeExec(Exchange, frozen=True):
 class _Input(Expression, frozen=True):
     position: int
     column: Attribute
+
+    @property
+    def data_type(self) -> DataType:
+        return self.column.data_type
 
     def __str__(self) -> str:
         return f"input[{self.position}, {self.column.data_type.simpleString()}, {str(self.column.nullable).lower()}]"

@@ -86,6 +86,8 @@ def _merged_with_partial(final: AggregateExec) -> AggregateExec:
         a.mode != "Partial" for a in partial.aggregates
     ):
         return final
+    if not all(isinstance(key, Attribute) for key in partial.grouping):  # Such as a normalized double.
+        return final
     complete = tuple(aggregate.copy(mode="Complete") for aggregate in partial.aggregates)
     return final.copy(grouping=partial.grouping, aggregates=complete, child=partial.child).tagged_like(final)
 
