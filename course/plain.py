@@ -150,7 +150,7 @@ def _print_what_happened(place: Place) -> None:
 def _account(step: Step, history: History) -> Iterator[str]:
     """What the tabs would show, in sentences."""
     stages = stages_of(step)
-    if stages:
+    if stages and not step.error:
         read = counted(history.total(stages).source_rows, "source row")
         yield f"{step.action or 'It'} ran {counted(len(step.jobs), 'job')} and read {read}."
         yield " ".join(narration.stage_story(stage, history) for stage in stages[:MOST_STAGES])

@@ -16,7 +16,8 @@ from visualize.text import plain
 
 
 class Course(Cachelab):
-    BINDINGS: ClassVar = [Binding("L", "lessons", "lesson")]
+    # In a narrow footer, the way back takes the place of export.
+    BINDINGS: ClassVar = [Binding("L", "lessons", "lesson"), Binding("x", "export", show=False)]
 
     def __init__(self, lessons: list[Lesson], folder: Path, first: Lesson | None = None) -> None:
         super().__init__(Request([], []))

@@ -11,7 +11,7 @@ from visualize.listing import Listing
 from visualize.styles import FAINT, GOOD, STAGE, STRONG, WARNING
 from visualize.text import line, split_lines, wrap
 
-MARKED = "marked"
+MARKED, BODY = "marked", "body"  # The line in question, and the end of the imports.
 
 
 def styled(paragraph: str, style: str = "") -> Text:
@@ -33,7 +33,7 @@ def add_prose(drawing: Drawing, prose: Prose, style: str = "") -> None:
 
 def draw_code(code: str, puzzle: Puzzle | None, width: int) -> Drawing:
     drawing, listing = Drawing(width), Listing(split_lines(code))
-    for number, _ in lines_to_read(code):
+    for number, text in lines_to_read(code):
         asked, edited = (number == puzzle.line, number in puzzle.edited) if puzzle else (False, False)
         lead = line(
             ("▶" if asked else " ", STAGE),
@@ -44,18 +44,20 @@ def draw_code(code: str, puzzle: Puzzle | None, width: int) -> Drawing:
         drawing.lines.append(first)
         if asked or edited:
             drawing.selectable(MARKED if asked else f"edit {number}", list)
+        elif text.startswith(("import ", "from ")):
+            drawing.selectable(BODY, list)
         drawing.lines += rest
     return drawing
 
 
-def draw_question(sitting: Sitting, puzzle: Puzzle, width: int) -> Drawing:
+def draw_question(sitting: Sitting, puzzle: Puzzle, selected: str, width: int) -> Drawing:
     drawing, page = Drawing(width), sitting.page
     chosen = sitting.answers.get(page.number)
     add_prose(drawing, page.prose, STRONG if chosen is None else FAINT)
     drawing.gap()
     if chosen is None:
         for letter, choice in zip(LETTERS, puzzle.choices, strict=False):
-            drawing.add("  ", (letter, f"{STRONG} {STAGE}"), "  ", choice)
+            drawing.add("› " if letter == selected else "  ", (letter, f"{STRONG} {STAGE}"), "  ", choice)
             drawing.selectable(letter, list)
         return drawing
     verdict, *rest = sitting.feedback(page.number)

@@ -15,7 +15,7 @@ from textual.widgets import Footer, Label
 from course.lesson import Lesson, without_giveaways
 from course.progress import Progress
 from course.rehearsal import LETTERS, Prose, Puzzle, Rehearsal, rehearse
-from course.screens.drawings import MARKED, add_prose, draw_code, draw_question, styled
+from course.screens.drawings import BODY, MARKED, add_prose, draw_code, draw_question, styled
 from course.screens.widgets import Half, Watch
 from course.sitting import Sitting
 from simulator.errors import UsageError
@@ -174,12 +174,15 @@ class LessonScreen(ModalScreen[Leaving | None]):
 
     @on(Half.Resized)
     def _aim(self) -> None:
-        """Once the panes have their sizes: the marked lines come into sight, or else the script's end."""
-        rows = [target.row for target in self.code.drawing.targets]
+        """Once the panes have their sizes, what the page is about comes into sight."""
+        rows = {target.key: target.row for target in self.code.drawing.targets}
         room, length = self.code.size.height, len(self.code.drawing.lines)
-        last = max(rows, default=length)
-        edits = [target.row for target in self.code.drawing.targets if target.key != MARKED]
-        top = min([last + 2 - room, *edits[:1]]) if self.open_choices else last + 2 - room
+        if self.puzzle:
+            # The line in question, and as many of the edits above it as leave it in sight.
+            edits = [row for key, row in rows.items() if key not in (MARKED, BODY)]
+            top = max(min([max(rows.values(), default=0) + 2 - room, *edits]), rows.get(MARKED, 0) + 1 - room)
+        else:
+            top = length if self.sitting and self.sitting.at else rows.get(BODY, 0)
         self.code.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
         sides = " and ".join(self.lesson.plan.sides)
         edited = " · ± edited" * bool(self.puzzle and self.puzzle.edited)
@@ -204,7 +207,7 @@ class LessonScreen(ModalScreen[Leaving | None]):
     def _draw_prose(self, width: int) -> Drawing:
         drawing, sitting = Drawing(min(width, WIDEST_PROSE)), self.sitting
         if sitting and self.puzzle:
-            drawing = draw_question(sitting, self.puzzle, drawing.width)
+            drawing = draw_question(sitting, self.puzzle, self.prose.selected, drawing.width)
         elif sitting:
             add_prose(drawing, self._ending(sitting) if sitting.page.kind == "end" else sitting.page.prose)
         else:
@@ -241,8 +244,8 @@ class LessonScreen(ModalScreen[Leaving | None]):
         if letters := self.open_choices:
             at = letters.index(self.prose.selected) + by if self.prose.selected else min(by, 0)
             self.prose.selected = letters[at % len(letters)]
+            self.prose.show(self._draw_prose)
             self.prose.scroll_end(animate=False, immediate=True)
-            self.prose.refresh()
         else:
             pane = self.prose if len(self.prose.drawing.lines) > self.prose.size.height else self.code
             pane.scroll_relative(y=by, animate=False, immediate=True)
@@ -258,7 +261,7 @@ class LessonScreen(ModalScreen[Leaving | None]):
             if self.prose.selected:
                 self.action_answer(self.prose.selected)
             else:
-                self.action_move(1)
+                self.notify("Make a guess first: press its letter.", timeout=2)
         elif self._more_to_read and not self.has_class("-watching"):
             self.prose.scroll_relative(y=max(self.prose.size.height - 1, 1), animate=False, immediate=True)
         elif self.sitting.page.kind == "end":

@@ -43,9 +43,9 @@ print(sorted(cut.groupBy("bike").agg(minutes).collect()))
 # of the work does each way save?
 # """
 # explanation = """
-# With nothing stored, the two actions read {plain_count.source_rows} and then {plain_group.source_rows}
-# more. With `cache()`, the first action stores each partition as a *block* on the executor that
-# computed it, and the second reads the blocks.
+# With nothing stored, the two actions read the source twice: {plain_count.source_rows}, and
+# {plain_group.source_rows:n} again. With `cache()`, the first action stores each partition on the
+# executor that computed it, and the second reads it from there.
 #
 # A cache saves the work that comes *before* it, and only from the second action on. The shuffle by
 # `bike` comes after it, so that still runs.
@@ -63,9 +63,13 @@ print(sorted(cut.groupBy("bike").agg(minutes).collect()))
 # cut_group = "cut.groupBy"
 #
 # [[predict]]
-# ask = "{cached_count} is the first action after `cache()`. Where do its rows come from?"
-# answer = "cached_count.reads"
-# because = "`cache()` only marks the DataFrame. The first action does all the work, and fills the cache."
+# ask = "{cached_count} is the first action after `cache()`. How many blocks does it store?"
+# answer = "cached_count.stored"
+# guesses = [0, 1, 4]
+# because = """
+# A *block* is one stored partition, and the rides were repartitioned by dock. To fill them, this action
+# did all the work: it read {cached_count.source_rows} from the source.
+# """
 # tab = "Storage"
 # look = "The cache went from empty to {cached_count.stored}. Press ← to see it empty."
 #

@@ -34,8 +34,8 @@ print("south again", south.count())
 # that were used longest ago. It never evicts a block for the sake of another in the same cache.
 #
 # When two caches take turns, the one used longest ago is always the one that you need next. Each pushes
-# the other out, and both are computed again and again. This is *thrashing*: the two later reads took
-# {north_again.source_rows:n} and {south_again.source_rows} from the source.
+# the other out, and both are computed again and again. This is *thrashing*: {north_again} went back to
+# the source for {north_again.source_rows}, and {south_again} for another {south_again.source_rows:n}.
 #
 # To stop it, finish with one cache and `unpersist()` it before you fill the next. Or cache fewer rows
 # and columns, or use a level with disk.
