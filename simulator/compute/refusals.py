@@ -130,7 +130,7 @@ REFUSALS = {
     "sql cache": Refusal(
         _UNSUPPORTED,
         "{} is not supported on serverless.",
-        "Call df.cache() on the DataFrame, or store the rows with CREATE OR REPLACE TEMP TABLE t AS SELECT ...",
+        "Call cache() on the DataFrame, or store the rows: CREATE OR REPLACE TEMP TABLE t AS SELECT ...",
         pastes={
             "cacheTable": "df = spark.table({0}).cache()  # Only what is built from df reads it.",
             **dict.fromkeys(("uncacheTable", "clearCache", "refreshTable", "refreshByPath"), _NO_LINE),
@@ -189,7 +189,8 @@ REFUSALS = {
     "uncacheable schema": Refusal(
         "CACHELAB_UNCACHEABLE_SCHEMA",
         "This DataFrame cannot be cached: {}.",
-        'Give each column a plain name of its own, as in F.sum("amount").alias("total"), and cast nulls and intervals.',
+        'Give each column a plain name of its own, as in F.sum("amount").alias("total"),'
+        " and cast nulls and intervals.",
         "42K05",
         modelled=True,
     ),

@@ -58,6 +58,10 @@ class Outputs:
     def final(self, made_by_python: Iterable[str]) -> list[Result]:
         catalog = self.app.catalog
         tables = {table.location: table for table in catalog.changed_tables(self.writes)}
+        # A DELETE may change a Delta table's log alone.
+        for path in sorted(self.app.files.changes()):
+            if "/_delta_log/" in path and not is_under(path, WAREHOUSE):
+                self.writes.setdefault(path.partition("/_delta_log/")[0], [])
         paths = (location for location in self.writes if not is_under(location, WAREHOUSE))
         found = [
             self._stored(location, tables.get(location)) for location in dict.fromkeys([*tables, *paths])

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 SAMPLED_ROWS = 40
-SIGNIFICANT_DIGITS = 12  # A sum of doubles depends on the order of its terms, in its last digits.
+NOISE = 1 << 12  # A sum of doubles depends on the order of its terms, in its last few bits.
+SEARCHED_ROWS = 10_000
 KEPT_BYTES = 1 << 30
 CONTRASTED_ROWS = 10_000
 
@@ -129,12 +130,14 @@ def described(
     if Evidence.current:
         Evidence.current.keep(result.digest, rows)
     if values and height:
-        in_order = hashes.to_frame().with_row_index().hash_rows() if height > 1 else hashes
+        if not what.startswith(("table ", "path ")):
+            result.sequence = _digest(
+                hashes.to_frame().with_row_index().hash_rows() if height > 1 else hashes
+            )
         # Choosing by hash picks the same rows in both runs, so the ones that differ stand out.
         chosen = None
         if height > SAMPLED_ROWS:
             chosen = (hashes <= hashes.bottom_k(SAMPLED_ROWS).max()).arg_true().head(SAMPLED_ROWS)
-        result.sequence = _digest(in_order)
         result.sample = [
             [cell if len(cell) < 80 else cell[:79] + "…" for cell in r] for r in rows.text(chosen)
         ]
@@ -171,7 +174,9 @@ def _heading(column: Attribute) -> str:
 def _hashes(values: Sequence[pl.Series], height: int) -> pl.Series:
     if not (values and height):
         return pl.zeros(height, pl.UInt64, eager=True) + 1
-    rounded = (c.round_sig_figs(SIGNIFICANT_DIGITS) if c.dtype.is_float() else c for c in values)
+    rounded = (
+        (c.reinterpret(dtype=pl.UInt64) + NOISE // 2) // NOISE if c.dtype == pl.Float64 else c for c in values
+    )
     return pl.DataFrame({str(at): column for at, column in enumerate(rounded)}).hash_rows()
 
 
@@ -183,7 +188,7 @@ def comparable(values: pl.Series, source: object = None) -> pl.Series:
     """Without what differs between any two runs, and is no part of the answer."""
     if isinstance(source, AggregateExpression) and source.call.name in COLLECTING and values.dtype == pl.List:
         return values.list.sort()
-    if values.dtype == pl.String and values.str.contains("|".join(INCIDENTAL)).any():
+    if values.dtype == pl.String and values.head(SEARCHED_ROWS).str.contains("|".join(INCIDENTAL)).any():
         for pattern, replacement in INCIDENTAL.items():
             values = values.str.replace_all(pattern, replacement)
     return values

@@ -6,9 +6,9 @@ What is refused, and the advice, is `simulator.compute.refusals`, which a run ra
 """
 
 _SUSPECTS = (
-    "rdd", "sc.", "sc)", "sc,", "context", "._j", "._sc", "_gateway", "tojson", "checkpoint", "cache", "persist",
-    "refresh", "conf", "set ", "dbfs", "/mnt/", "hive_metastore", "global", "${", "stream", "trigger",
-    "pipelines", "temp", "%scala", "%r",
+    "rdd", "sc.", "sc)", "sc,", "context", "._j", "._sc", "_gateway", "tojson", "checkpoint", "cache",
+    "persist", "refresh", "conf", "set ", "dbfs", "/mnt/", "hive_metastore", "global", "${", "stream",
+    "trigger", "pipelines", "temp", "%scala", "%r",
 )  # fmt: skip
 
 

@@ -22,7 +22,8 @@ ACTIONS = {
 # Only a Spark DataFrame has these.
 TELLTALE = {
     "withColumn", "withColumns", "withColumnRenamed", "groupBy", "selectExpr", "orderBy", "dropDuplicates",
-    "unionByName", "crossJoin", "localCheckpoint", "unpersist", "createOrReplaceTempView", "repartition", "toDF",
+    "unionByName", "crossJoin", "localCheckpoint", "unpersist", "createOrReplaceTempView", "repartition",
+    "toDF",
 }  # fmt: skip
 NOT_COLUMNS = {"columns", "schema", "dtypes", "is_cached", "storageLevel", "isStreaming", "na", "stat"}
 SESSION_PARTS = {

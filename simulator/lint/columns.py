@@ -11,7 +11,8 @@ from simulator.lint.values import HOLE, BadName, Column, Frame, Text, Value
 KEEP_COLUMNS = {
     "filter", "where", "orderBy", "sort", "sortWithinPartitions", "limit", "offset", "distinct", "sample",
     "dropDuplicates", "drop_duplicates", "repartition", "repartitionByRange", "coalesce", "alias", "hint",
-    "fillna", "dropna", "union", "unionAll", "unionByName", "join", "crossJoin", "withColumn", "localCheckpoint",
+    "fillna", "dropna", "union", "unionAll", "unionByName", "join", "crossJoin", "withColumn",
+    "localCheckpoint",
 }  # fmt: skip
 GROUPING = {"groupBy", "groupby", "rollup", "cube"}
 SHORTHANDS = {"sum": "sum", "avg": "avg", "mean": "avg", "min": "min", "max": "max"}
@@ -63,6 +64,8 @@ def names_after(frame: Frame, method: str, call: ast.Call, arguments: Sequence[V
                 made.append(BadName(f"{function}({HOLE})"))
         return (*(frame.bad_names if frame.grouping else ()), *made)
     if method == "select" or method in GROUPING:
+        names = [text.lower() for text in texts if method == "select" and HOLE not in text]
+        made += [BadName(name) for name in dict.fromkeys(names) if names.count(name) > 1]
         return (*made, *(bad for bad in frame.bad_names if "*" in texts or bad.name in texts))
     if method == "selectExpr":
         return tuple(bad for text in texts for bad in bad_names_in_expression(text))

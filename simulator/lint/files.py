@@ -42,7 +42,7 @@ def lint_paths(paths: Sequence[str], overrides: Mapping[str, Any]) -> Findings:
         if path != STDIN and not os.path.exists(path):
             raise UsageError(f"There is no file or folder {path}.")
     found = Findings()
-    for path in dict.fromkeys(file for path in paths for file in _files(path, found.unread)):
+    for path in dict.fromkeys(file for given in paths for file in _files(given, found.unread)):
         try:
             data = sys.stdin.buffer.read() if path == STDIN else read(Path(path), LARGEST_SCRIPT + 1)
             found.problems += lint_file(path, data, overrides)

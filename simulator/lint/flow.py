@@ -86,7 +86,7 @@ class Flow:
             case ast.ClassDef(body=body):
                 self.block(body)
             case ast.Return(value):
-                self.judge.use(value and self.value(value), node)
+                self.judge.use(self.value(value) if value else None, node)
                 return False
             case _:
                 self.children(node)
@@ -314,5 +314,4 @@ def _parameter(parameter: ast.arg) -> Value:
 def _recovers(handler: ast.ExceptHandler) -> bool:
     caught = ast.unparse(handler.type) if handler.type else "Exception"
     is_wide = re.search(r"\bException|PySpark|AnalysisException|AttributeError|NotImplementedError", caught)
-    is_call = any(isinstance(node, ast.Raise) for node in ast.walk(handler))
-    return bool(is_wide) and not is_call
+    return bool(is_wide) and not any(isinstance(node, ast.Raise) for node in ast.walk(handler))

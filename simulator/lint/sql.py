@@ -1,4 +1,4 @@
-"""What serverless refuses in SQL text. It is matched, not parsed, so it may have holes, as an f-string has."""
+"""What serverless refuses in SQL text. It is matched, not parsed, so it may have holes, like an f-string."""
 
 import re
 from collections.abc import Iterator

@@ -98,7 +98,7 @@ def _schedule(sql: StatementReader, session: Session) -> Schedule:
 
 def _refresh(sql: StatementReader, kind: Kind) -> Work:
     parts, full = sql.name(), bool(sql.accept("FULL"))
-    if sql.accept("ASYNC", "SYNC") == "ASYNC":
+    if sql.accept("ASYNC", "SYNC") == "ASYNC" and sql.session:
         sql.session.compute.require("async refresh")
     return lambda session: _defined_in_sql(session, parts, kind).update(full=full)
 

@@ -1,5 +1,6 @@
 """Two runs, and the verdict on them."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -7,10 +8,13 @@ from simulator.execution.results import Evidence
 from simulator.lint import is_suspect
 from simulator.script.runner import simulate
 from simulator.trace.model import VERSION, Result, Run, Trace, VerdictItem
+from simulator.trace.outcome import own_errors
 from simulator.trace.verdict import Comparison, verdict_from
 
 if TYPE_CHECKING:
     from simulator.script.api import Side
+
+BRANCHES = r"\b(def|if|for|while|try|match|class|lambda)\b"
 
 
 def compared(sides: Sequence[Side], run_both: Callable[[], list[Run]]) -> Trace:
@@ -24,7 +28,7 @@ def compared(sides: Sequence[Side], run_both: Callable[[], list[Run]]) -> Trace:
         for at, (side, run) in enumerate(zip(sides, runs, strict=True)):
             look_again(side, run, {pair[at].line for pair in comparison.open_shows})
         comparison = Comparison(runs[0], runs[1], evidence.contrast)
-    return Trace(VERSION, runs, verdict_from(comparison, linted(sides[1])))
+    return Trace(VERSION, runs, verdict_from(comparison, linted(sides[1], runs[1])))
 
 
 def can_run_again(side: Side, run: Run) -> bool:
@@ -51,13 +55,18 @@ def look_again(side: Side, run: Run, lines: set[int]) -> None:
             result.whole = twin.whole
 
 
-def linted(side: Side) -> list[VerdictItem]:
-    if isinstance(side, Run) or side[1] != "serverless" or not is_suspect(side[0].source):
+def linted(side: Side, run: Run) -> list[VerdictItem]:
+    if isinstance(side, Run) or side[1] != "serverless":
+        return []
+    script, _, options = side
+    # Of a plain statement that ran and did not fail, the linter has nothing to add.
+    passed = {step.statement for step in run.steps} - {step.statement for step in run.steps if step.error}
+    unsure = (s.text for s in script.statements if s.line not in passed or re.search(BRANCHES, s.text))
+    if not (any(map(is_suspect, unsure)) or (own_errors(run) and is_suspect(script.source))):
         return []
 
     from simulator.lint.files import lint_statements
 
-    script, _, options = side
     problems = lint_statements(script.source, [each.node for each in script.statements], options)
     return [
         VerdictItem(p.line, p.message, p.condition, p.fix, modelled=p.modelled, replacement=p.replacement)

@@ -47,9 +47,9 @@ def verdict_from(comparison: Comparison, lint: Sequence[VerdictItem] = ()) -> Ve
     if failures[0]:
         name, status = f"fails on {first.mode}", outcome.FAILED
         known = {(item.line, item.condition) for item in failures[0]} if comparison.one_script else set()
-        where = f"On {other}: " if first.mode != second.mode else ""
+        where = f" (On {other}.)" if first.mode != second.mode else ""
         others = (item for item in failures[1] if (item.line, item.condition) not in known)
-        items = failures[0] + [replace(item, text=where + item.text) for item in others]
+        items = failures[0] + [replace(item, text=item.text + where) for item in others]
         summary = _who_fails(comparison, failures)
     elif failures[1]:
         name, status = f"fails on {second.mode}", outcome.FAILED
@@ -73,6 +73,8 @@ def verdict_from(comparison: Comparison, lint: Sequence[VerdictItem] = ()) -> Ve
         items = items + _models(first, second)
     if len(items) > MOST_ITEMS and not any(failures):
         items = [*items[:MOST_ITEMS], VerdictItem(0, f"And {len(items) - MOST_ITEMS:,} more.")]
+    if unmet and not status:
+        summary += f" But lint finds {counted(len(unmet), 'blocker')} in code that did not run."
     if any(item.modelled for item in items):
         summary += " Part of this rests on cachelab's model."
     return Verdict(name, status, summary, first.settings.get("baseline", "spark"), items + unmet)

@@ -25,7 +25,9 @@ class Place(Struct):
 
     @property
     def line(self) -> int:
-        return self.result.line if self.result else self.step.line if self.step else 0
+        if self.result or not (step := self.step):
+            return self.result.line if self.result else 0
+        return step.line if step.statement <= step.line <= step.last_line else step.statement
 
     @property
     def so_far(self) -> list[Step]:
@@ -73,6 +75,8 @@ def _causes(one: Place, other: Place) -> Iterator[Cause]:
         and "timestamp timestamp" in one.result.columns
     ):
         yield Cause("The time of a commit changes in every run.", is_open=True)
+    if one.step and not one.result and "Plan ==" not in one.step.stdout and one.step.action == "explain":
+        yield Cause("It may be worked out from the text of a plan, which is no result.", is_open=True)
     if one.run.mode != other.run.mode:
         yield from _of_the_client(one, other)
     yield from _stale(one, other, [one.so_far, other.so_far], certain=False)

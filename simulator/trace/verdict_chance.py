@@ -10,7 +10,7 @@ from msgspec import Struct
 from simulator.trace.verdict_causes import Place
 
 CLOCK = (
-    r"time\.(time|perf_counter|monotonic|process_time|ctime|strftime|localtime|gmtime)(_ns)?|os\.getpid"
+    r"time\.(time|perf_counter|monotonic|process_time|ctime|strftime|localtime|gmtime)(_ns)?"
     r"|timeit\.\w+|(datetime\.(datetime|date)|pandas\.Timestamp)\.(now|utcnow|today)"
 )
 RANDOM = r"(numpy\.)?random\.\w+|uuid\.uuid[147]|secrets\.\w+|os\.urandom"
@@ -41,9 +41,8 @@ class Reach:
         if place.result or not self.lines:
             return self.lines.get(place.line) or self.lines.get(0)
         # Of printed text only the statement is known, so whatever that calls may have printed it.
-        waiting: list[ast.stmt] = list(
-            filter(None, [place.step and self.statements.get(place.step.statement)])
-        )
+        statement = self.statements.get(place.step.statement) if place.step else None
+        waiting = [statement] if statement else []
         for node in waiting:
             for part in ast.walk(node):
                 if isinstance(part, ast.Expr) and part.lineno in self.lines:

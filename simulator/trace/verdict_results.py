@@ -16,7 +16,9 @@ from simulator.trace.verdict_text import TEXT, printed, same_in_any_order, same_
 if TYPE_CHECKING:
     from simulator.trace.verdict_chance import Reach, Source
 
-MAY_USE_CHANCE = r"random|\btime|now\(|today|uuid|secrets|getpid"
+MAY_USE_CHANCE = (
+    r"(?m)(import|from) .*\b(random|time|timeit|datetime|uuid|secrets)\b|\.random\.|\.now\(|urandom"
+)
 GAPS = ("refused", "not run", "nondeterministic")
 ADVICE = {
     "order": "Sort by columns that leave no ties, or aggregate in a way that does not depend on the order.",
@@ -80,6 +82,11 @@ class Comparison:
                     is_told = step.error and step.error.condition == outcome.SIDE_EFFECT
                     if notice.kind in GAPS and not (is_installing or is_told):
                         self._doubt(notice.line, where + notice.message)
+                if step.error and step.error.follows and not (step.error.expected or outcome.own_errors(run)):
+                    text = (
+                        f"It fails on {label} because line {step.error.follows} did, and the comparison ends."
+                    )
+                    self._doubt(step.error.line, text)
                 if step.error and step.error.expected:
                     text = f"It fails on {label}, as its comment declares, so it was not compared."
                     self.notes.append(VerdictItem(step.error.line, text, step.error.condition))

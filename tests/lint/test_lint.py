@@ -32,7 +32,8 @@ SCRIPTS = {
         sc.read("x"); torch.utils.checkpoint.checkpoint(f); model.checkpoint(); pyspark.rdd.RDD
         def f(sqlContext, self):
             '''Reads dbfs:/mnt/x with sc.textFile, then CACHE TABLE.'''
-            sqlContext.go(); self.rdd; conf.set("a.b", 1); cursor.execute("CACHE TABLE t"); duck.sql("SET a = 1")
+            sqlContext.go(); self.rdd; conf.set("a.b", 1); cursor.execute("CACHE TABLE t")
+            duck.sql("SET a = 1")
             return path.startswith("dbfs:/") or path == "/mnt/" or path.replace("dbfs:/", "/")
         try:
             cores = spark.sparkContext.defaultParallelism
@@ -149,13 +150,15 @@ SCRIPTS = {
         orders = spark.table("t"); groups = orders.groupBy("a")
         totals = groups.agg(F.sum("x")).filter("a > 1")
         totals.cache()  #! UNCACHEABLE_SCHEMA
+        orders.select("a", "b", "A").cache()  #! UNCACHEABLE_SCHEMA
         groups.sum("x").persist()  #! UNCACHEABLE_SCHEMA
         groups.agg({"x": "max"}).cache()  #! UNCACHEABLE_SCHEMA
         orders.select(F.col("x") + 1).cache()  #! UNCACHEABLE_SCHEMA
         orders.withColumn("net total", F.lit(1)).cache()  #! UNCACHEABLE_SCHEMA
         spark.sql("SELECT a, count(*) FROM t GROUP BY a").cache()  #! UNCACHEABLE_SCHEMA
         groups.count().cache(); groups.agg(F.sum("x").alias("x")).cache(); groups.pivot("b").sum("x").cache()
-        totals.withColumnRenamed("sum(x)", "x").cache(); totals.select("a").cache(); totals.toDF("a", "b").cache()
+        totals.withColumnRenamed("sum(x)", "x").cache(); totals.select("a").cache()
+        totals.toDF("a", "b").cache()
         totals.select(F.col("sum(x)").alias("x")).cache(); groups.agg({"x": "max"}).drop("max(x)").cache()
         orders.select(F.explode("b"), F.col("x").cast("int"), orders.a).cache(); totals.show()
         spark.sql("SELECT coalesce(a, b) c, CAST(x AS INT), sum(x) AS s FROM t").cache()
@@ -289,6 +292,7 @@ def test_a_folder_as_text_and_as_json(cli, tmp_path):
 
 def test_it_loads_no_engine(tmp_path):
     (tmp_path / "a.sql").write_text("CLEAR CACHE")
-    code = "import sys, cachelab; cachelab.call(['lint', sys.argv[1]]); print({'polars', 'sqlglot'} & {*sys.modules})"
+    code = "import sys, cachelab; cachelab.call(['lint', sys.argv[1]])\n"
+    code += "print({'polars', 'sqlglot'} & {*sys.modules})"
     done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
     assert done.stdout.endswith("1 finding in 1 file.\nset()\n")

@@ -1,4 +1,4 @@
-"""Each script under cases/ checks serverless with `assert`, and with `# expect:` comments on its statements."""
+"""Each script under cases/ checks itself with `assert`, and with `# expect:` comments on its statements."""
 
 import re
 from itertools import groupby

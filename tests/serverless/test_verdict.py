@@ -51,7 +51,7 @@ ORDINARY = {
     """,
     "explain": TOTALS + "totals.explain(); totals.explain(True); totals.explain('formatted'); print('done')",
     "SQL explain": "print(spark.sql('EXPLAIN SELECT * FROM main.sales.orders').first()[0])",
-    "the catalog's name": "print(spark.catalog.currentCatalog()); spark.sql('SELECT current_catalog()').show()",
+    "the catalog": "print(spark.catalog.currentCatalog()); spark.sql('SELECT current_catalog()').show()",
     "temporary paths": """
         import tempfile
         folder = tempfile.mkdtemp(); print(folder)
@@ -66,13 +66,13 @@ ORDINARY = {
     """,
     "a stream": """
         rows = spark.readStream.table('main.sales.orders').writeStream.trigger(availableNow=True)
-        rows.option('checkpointLocation', '/Volumes/main/scratch/v/c').toTable('main.scratch.out').awaitTermination()
+        rows.option('checkpointLocation', '/Volumes/a/b/c').toTable('out').awaitTermination()
     """,
     "an unused rand": "print(orders.withColumn('r', F.rand()).count())",
     "a seeded rand": "spark.range(9).select(F.rand(1)).show()",
     "seeded Python": "import random; random.seed(1); print(random.random())",
     "an unused clock": "import time; started = time.time(); print(orders.count())",
-    "a declared error": "spark.sparkContext  # fails on serverless: JVM_ATTRIBUTE_NOT_SUPPORTED\norders.count()",
+    "a declared error": "orders.rdd  # fails on serverless: NOT_IMPLEMENTED\norders.count()",
 }
 
 
@@ -86,7 +86,7 @@ IN_DOUBT = {
     "rand() without a seed": "orders.select(F.rand()).collect()",
     "uuid() without a seed": "orders.withColumn('u', F.expr('uuid()')).write.saveAsTable('t')",
     "sample() without a seed": "print(orders.sample(0.5).cache().count())",
-    "current_timestamp()": "orders.withColumn('at', F.current_timestamp()).write.saveAsTable('main.scratch.t')",
+    "current_timestamp()": "orders.withColumn('at', F.current_timestamp()).write.saveAsTable('t')",
     "monotonically_increasing_id()": "orders.select(F.monotonically_increasing_id()).show()",
     "These rows depend on rand()": "orders.select(F.rand().alias('r')).localCheckpoint().collect()",
     "no order": TOTALS + "print(totals.first())",
@@ -94,6 +94,7 @@ IN_DOUBT = {
     "The time of a commit": """
         spark.sql('DELETE FROM main.sales.orders'); spark.sql('DESCRIBE HISTORY main.sales.orders').show()
     """,
+    "the comparison ends": "rows = orders.rdd  # fails on serverless: NOT_IMPLEMENTED\nprint(rows.count())",
     "random.random()": "import random\nlimit = random.random() < 2\nprint(limit)",
     "random.randint()": """
         from random import randint
@@ -125,7 +126,8 @@ def test_cannot_tell_says_why(judge, reason):
 @pytest.mark.parametrize(
     "use",
     [
-        "t.collect()", "t.show(3000)", "t.toPandas()", "list(t.toLocalIterator())", "t.write.saveAsTable('u')",
+        "t.collect()", "t.show(3000)", "t.toPandas()", "list(t.toLocalIterator())",
+        "t.write.saveAsTable('u')",
         "t.write.json('/Volumes/main/scratch/v/u')", "t.withColumn('at', F.current_timestamp()).collect()",
     ],
 )  # fmt: skip
@@ -205,6 +207,17 @@ def test_every_blocker_is_listed_but_not_what_follows_from_one(judge):
     assert "rests on cachelab's model" in verdict.summary
 
 
+def test_a_udf_that_lacks_its_accumulator_is_no_second_blocker(judge):
+    verdict = judge("seen = sc.accumulator(0)\norders.select(F.udf(lambda _: seen.add(1))('amount')).first()")
+    assert [item.line for item in verdict.items] == [2]
+
+
+def test_lint_tells_of_code_that_was_not_reached(judge):
+    verdict = judge("orders.count()\ndef on_sundays():\n    spark.catalog.clearCache()")
+    assert verdict.outcome == "runs the same"
+    assert [(item.line, item.condition) for item in verdict.items] == [(4, "NOT_SUPPORTED_WITH_SERVERLESS")]
+
+
 def test_different_work_names_its_lines(judge):
     assert judge("orders.count()").outcome == "runs the same"
     verdict = judge("orders.cache()\nspark.table('main.sales.orders').count()\norders.count()")
@@ -232,20 +245,32 @@ PAIRS = {
         "different results",
     ),
     "a lost write": ("orders.count(); orders.write.saveAsTable('t')", "orders.count()", "different results"),
-    "a dropped table": ("print(1)", "print(1); spark.sql('DROP TABLE main.sales.orders')", "different results"),
+    "a dropped table": (
+        "print(1)",
+        "print(1); spark.sql('DROP TABLE main.sales.orders')",
+        "different results",
+    ),
     "a lost header": ("orders.write.csv('/o', header=True)", "orders.write.csv('/o')", "different results"),
     "a lost order": ("orders.orderBy('amount').collect()", "orders.collect()", "different results"),
-    "a cent": ("spark.sql('SELECT 123456789.01D x').show()", "spark.sql('SELECT 123456789.02D x').show()", "different results"),
+    "a cent": (
+        "spark.sql('SELECT 123456789.01D x').show()",
+        "spark.sql('SELECT 123456789.02D x').show()",
+        "different results",
+    ),
     "a null for its name": (
-        "spark.sql('SELECT string(NULL) x').collect()", "spark.sql(\"SELECT 'NULL' x\").collect()", "different results",
+        "spark.sql('SELECT string(NULL) x').collect()",
+        "spark.sql(\"SELECT 'NULL' x\").collect()",
+        "different results",
     ),
     "an RDD's answer": ("sc.parallelize([1, 2]).sum()", "sc.parallelize([1, 3]).sum()", "different results"),
     "an RDD's files": (
-        "sc.parallelize([1]).saveAsTextFile('/o')", "sc.parallelize([2]).saveAsTextFile('/o')", "different results",
+        "sc.parallelize([1]).saveAsTextFile('/o')",
+        "sc.parallelize([2]).saveAsTextFile('/o')",
+        "different results",
     ),
     "nothing in common": ("orders.count()", "orders.take(1)", "cannot tell"),
     "one fails": ("orders.count()", "orders.nope", "fails on classic"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", PAIRS)
