@@ -15,11 +15,11 @@ def harvest():
 
 
 eager = harvest().checkpoint()  # fails on serverless: NOT_SUPPORTED_WITH_SERVERLESS
-print(eager.count())
+print(eager.count())  # fails on serverless: NameError
 
 rows = harvest()
 lazy = rows.checkpoint(eager=False)  # fails on serverless: NOT_SUPPORTED_WITH_SERVERLESS
-print(lazy.count())
+print(lazy.count())  # fails on serverless: NameError
 
 # /// lesson
 # puzzle = """

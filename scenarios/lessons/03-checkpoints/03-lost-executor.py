@@ -21,7 +21,7 @@ local = meters("Ash").localCheckpoint()
 lab.kill_executor(1)
 
 print("after:", cached.count())
-print("after:", reliable.count())
+print("after:", reliable.count())  # fails on serverless: NameError
 print("after:", local.count())  # fails on both: CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND
 
 # /// lesson

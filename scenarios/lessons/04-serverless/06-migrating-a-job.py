@@ -9,7 +9,7 @@ stays = spark.range(0, 400, 1, 2)
 stays = stays.withColumn("nights", F.col("id") % 6 + 1)
 
 nights = stays.rdd.map(lambda stay: stay.nights).sum()  # fails on serverless: NOT_IMPLEMENTED
-print(nights)
+print(nights)  # fails on serverless: NameError
 
 # Older exports have no column `pets`.
 try:
