@@ -1,4 +1,4 @@
-"""Functions that only the optimizer writes."""
+"""Functions that only the analyzer and the optimizer write."""
 
 import polars as pl
 
@@ -37,3 +37,19 @@ def makedecimal(digits: pl.Expr, *, scope: Scope) -> pl.Expr:
     dtype = polars_type(scope.expression.data_type)
     assert isinstance(dtype, pl.Decimal)
     return digits.cast(pl.Decimal(38, dtype.scale)) / pl.lit(10**dtype.scale)
+
+
+@spark_function(
+    shown=lambda call: "precisetimestampconversion({}, {}, {})".format(
+        call.args[0], type(call.args[0].data_type).__name__, type(call.data_type).__name__
+    )
+)
+def precisetimestampconversion(value: pl.Expr) -> pl.Expr:
+    """Between a timestamp and its microseconds, for time windows."""
+    return value.to_physical()
+
+
+@spark_function(null=True)
+def knownnullable(value: pl.Expr) -> pl.Expr:
+    """Keeps the optimizer from changing the type of the struct that the value goes into."""
+    return value

@@ -89,6 +89,8 @@ class ExpressionTranslator(ABC):
                 return UnresolvedExtractValue(
                     self.expression(tree.this), self.expression(tree.expressions[0])
                 )
+            case exp.And() | exp.Or():
+                return self._connected(tree)
             case exp.Lambda():
                 return UnresolvedLambda(self.expression(tree.this), tuple(v.name for v in tree.expressions))
             case exp.Anonymous() | exp.WithinGroup() | exp.Filter() | exp.IgnoreNulls() | exp.RespectNulls():
@@ -104,6 +106,19 @@ class ExpressionTranslator(ABC):
             case exp.Collate():
                 raise NotSimulated("COLLATE")
         return self._operator(tree)
+
+    def _connected(self, tree: exp.And | exp.Or) -> Expression:
+        """Spark reads `a AND b AND c AND d` as `(a AND b) AND (c AND d)`, which keeps a long chain shallow."""
+        name, kind, operands, rest = _OPERATORS[type(tree)], type(tree), list[exp.Expr](), tree
+        while type(rest) is kind:
+            operands.append(rest.expression)
+            rest = rest.this
+
+        def balanced(parts: tuple[Expression, ...]) -> Expression:
+            half = (len(parts) + 1) // 2
+            return function(name, balanced(parts[:half]), balanced(parts[half:])) if parts[1:] else parts[0]
+
+        return balanced(self.expressions([rest, *reversed(operands)]))
 
     def _own_node(self, tree: Node) -> Expression:
         detail, operands = tree.args["detail"], tree.expressions

@@ -127,6 +127,11 @@ def comment(sql: StatementReader) -> Work:
     return partial(altering.comment, parts=name, text=None if sql.accept("NULL") else sql.text())
 
 
+def _partition_value(sql: StatementReader) -> tuple[str, Expression]:
+    name, _ = sql.identifier(), sql.expect("=")
+    return name.lower(), sql.constant()
+
+
 def alter(sql: StatementReader) -> Work:
     name = sql.name()
     if sql.accept("ADD COLUMNS", "ADD COLUMN"):
@@ -150,6 +155,9 @@ def alter(sql: StatementReader) -> Work:
     if sql.accept("UNSET TBLPROPERTIES"):
         sql.accept("IF EXISTS")  # Spark does not mind a missing key either way.
         return partial(altering.unset_properties, parts=name, keys=sql.bracketed(sql.text))
+    if dropping := sql.accept("DROP PARTITION", "DROP IF EXISTS PARTITION"):
+        values = dict(sql.bracketed(partial(_partition_value, sql)))
+        return partial(altering.drop_partition, parts=name, values=values, if_exists="IF" in dropping)
     if sql.accept("RECOVER PARTITIONS"):
         return partial(tables.repair, parts=name)
     raise NotSimulated(f"ALTER TABLE ... {' '.join(sql.rest.split()[:2]).upper()}")

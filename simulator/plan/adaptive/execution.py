@@ -1,7 +1,7 @@
 """The loop of adaptive execution. Spark: AdaptiveSparkPlanExec.
 
-Spark runs sibling stages at the same time, and plans again as each one ends. Here they end in the order in
-which they were started, which is what usually happens there.
+Spark runs sibling stages at the same time, and plans again whenever some have ended, so its final plan can
+hang on a race. Here they all end together, which is the outcome that agrees with it most often.
 """
 
 import itertools
@@ -24,7 +24,6 @@ from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.exchange import BroadcastExchangeExec, ShuffleExchangeExec
 from simulator.plan.physical.scans import InMemoryTableScanExec
 from simulator.plan.planner.preparations import Exchanges, finish, prepare, reused
-from simulator.plan.statistics import Statistics
 from simulator.plan.tree import Boxed
 
 if TYPE_CHECKING:
@@ -55,31 +54,24 @@ class AdaptiveRun:
     def final_plan(self, session: Session) -> SparkPlan:
         """Runs every stage but the last."""
         self.conf, parallelism = session.conf, session.cluster.default_parallelism
-        running: list[tuple[QueryStageExec, Statistics]] = []
         while not self.is_final:
             self.current = self._with_new_stages(self.current, parallelism)
-            started = {id(stage) for stage, _ in running}
             waiting = [s for s in self.current.collect(QueryStageExec) if not s.runtime_statistics()]
-            if not waiting:
-                result = (
-                    self.current
-                    if self.keeps_partitioning
-                    else optimize_reads(self.current, self.conf, parallelism)
-                )
-                result = finish(result, self.conf, self.codegen_numbers)
-                self.current = stages.ResultQueryStageExec(next(self.stage_numbers), Boxed(result))
-                break
-            for stage in sorted(
-                waiting, key=lambda stage: not isinstance(stage, stages.BroadcastQueryStageExec)
-            ):
-                if id(stage) not in started:
-                    running.append((stage, stage.materialize(session)))
-            ended = running[0][0].plan.canonical
-            for stage, measured in [entry for entry in running if entry[0].plan.canonical is ended]:
-                stage.finish(measured)  # With any stage that only reuses it.
-            running = [entry for entry in running if not entry[0].runtime_statistics()]
-            self._plan_again(parallelism)
+            # Broadcasts start first, because they time out if they wait.
+            for stage in sorted(waiting, key=lambda s: not isinstance(s, stages.BroadcastQueryStageExec)):
+                stage.finish(stage.materialize(session))
+            if waiting:
+                self._plan_again(parallelism)
+            else:
+                self.current = self._result_stage(parallelism)
         return self.current
+
+    def _result_stage(self, parallelism: int) -> SparkPlan:
+        plan = (
+            self.current if self.keeps_partitioning else optimize_reads(self.current, self.conf, parallelism)
+        )
+        plan = finish(plan, self.conf, self.codegen_numbers)
+        return stages.ResultQueryStageExec(next(self.stage_numbers), Boxed(plan))
 
     def _plan_again(self, parallelism: int) -> None:
         logical = reoptimize(with_stages(self.logical, self.current))

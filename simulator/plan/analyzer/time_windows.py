@@ -6,11 +6,21 @@ from collections.abc import Sequence
 from simulator.errors import AnalysisException
 from simulator.functions.casts import cast
 from simulator.functions.literals import literal
+from simulator.functions.registry import lookup
 from simulator.functions.resolve import extract_value, resolve_call
 from simulator.plan.analyzer.markers import TimeWindow
-from simulator.plan.expressions import Alias, Attribute, Expression, Literal, Settings, distinct, predicate
+from simulator.plan.expressions import (
+    Alias,
+    Attribute,
+    Call,
+    Expression,
+    Literal,
+    Settings,
+    distinct,
+    predicate,
+)
 from simulator.plan.logical import Expand, Filter, LogicalPlan, Project
-from simulator.plan.types import LongType, TimestampType
+from simulator.plan.types import LongType
 
 _MICROS = {
     "microsecond": 1,
@@ -85,12 +95,12 @@ def _bounds(window: TimeWindow, settings: Settings) -> list[Expression]:
         return resolve_call(name, [Literal(a, LongType()) if isinstance(a, int) else a for a in args], in_utc)
 
     def time(micros: Expression) -> Expression:
-        return cast(call("timestamp_micros", micros), window.time_type, in_utc)
+        return call("knownnullable", Call(convert, (micros,), window.time_type))
 
-    micros = call(
-        "unix_micros", cast(cast(window.args[0], window.time_type, settings), TimestampType(), in_utc)
-    )
-    latest = call("-", micros, call("pmod", call("-", micros, start), slide))
+    convert = lookup("precisetimestampconversion")
+    micros = Call(convert, (cast(window.args[0], window.time_type, settings),), LongType())
+    remainder = call("%", call("-", micros, start), slide)
+    latest = call("-", micros, call("when", call("<", remainder, 0), call("+", remainder, slide), remainder))
     starts = [call("-", latest, earlier) for earlier in range(0, duration, slide)]
     return [
         cast(

@@ -100,6 +100,7 @@ class Optimizer:
             projections.remove_noop_operators,
         ]
         decorrelate = [
+            limits.eliminate_limits,  # While a subquery is no join yet, the most rows are easier to tell.
             subqueries.pull_up_correlated_predicates,
             Rule("optimize_subqueries", self._optimize_subqueries, None),
         ]

@@ -3,6 +3,8 @@
 import math
 from decimal import Decimal
 
+from simulator.functions.evaluate import fold
+from simulator.functions.registry import lookup
 from simulator.plan.expressions import (
     FALSE,
     TRUE,
@@ -16,7 +18,17 @@ from simulator.plan.expressions import (
     split,
 )
 from simulator.plan.optimizer.build import null_of, partition
-from simulator.plan.types import BooleanType, ByteType, DataType, DoubleType, IntegerType, LongType, ShortType
+from simulator.plan.types import (
+    BooleanType,
+    ByteType,
+    DataType,
+    DateType,
+    DoubleType,
+    IntegerType,
+    LongType,
+    ShortType,
+    TimestampType,
+)
 
 COMPARISONS = ("=", "<=>", "<", "<=", ">", ">=")
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "isnull": "isnotnull", "isnotnull": "isnull"}
@@ -95,6 +107,30 @@ def unwrap_cast_in_binary_comparison(call: Call) -> Expression:
     return predicate(name, column, Literal(math.trunc(value), column.data_type))
 
 
+def unwrap_date_cast_in_comparison(call: Call) -> Expression:
+    """to_date(ts) = d -> ts >= d AND ts < d + 1, and likewise for a date that is compared with a timestamp."""
+    match call.args:
+        case (Cast(column) as cast, Literal() as constant):
+            name = call.name
+        case (Literal() as constant, Cast(column) as cast):
+            name = _MIRRORED.get(call.name, call.name)
+        case _:
+            return call
+    kinds = {column.data_type, cast.data_type}
+    if name == "<=>" or constant.value is None or kinds != {DateType(), TimestampType()}:
+        return call
+    start = fold(Cast(constant, column.data_type, cast.settings))
+    if column.data_type == DateType():
+        if fold(Cast(start, cast.data_type, cast.settings)) == constant:  # It is midnight.
+            return predicate(name, column, start)
+        return call if name == "=" else predicate(">" if name[0] == ">" else "<=", column, start)
+    next_day = Call(lookup("date_add"), (constant, Literal(1, IntegerType())), DateType())
+    end = fold(Cast(next_day, column.data_type, cast.settings))
+    if name == "=":
+        return predicate("and", predicate(">=", column, start), predicate("<", column, end))
+    return predicate(">=" if name[0] == ">" else "<", column, end if name in (">", "<=") else start)
+
+
 def optimize_in(call: Call) -> Expression:
     """a IN (1) -> a = 1, and a long list of constants becomes a set."""
     value, *options = call.args
@@ -120,6 +156,15 @@ def like_simplification(call: Call) -> Expression:
             if middle and "%" not in middle:
                 name = [["=", "startswith"], ["endswith", "contains"]][pattern[0] == "%"][pattern[-1] == "%"]
                 return predicate(name, text, literal.copy(value=middle))
+            if middle == pattern and pattern.count("%") == 1:
+                start, end = (literal.copy(value=part) for part in pattern.split("%"))
+                length = Call(lookup("length"), (text,), IntegerType())
+                ends = predicate(
+                    "and", predicate("startswith", text, start), predicate("endswith", text, end)
+                )
+                return predicate(
+                    "and", predicate(">=", length, Literal(len(pattern) - 1, IntegerType())), ends
+                )
     return call
 
 

@@ -118,6 +118,7 @@ _COMPARISON_RULES = (
     conditionals.push_foldable_into_branches,
     booleans.simplify_binary_comparison,
     booleans.unwrap_cast_in_binary_comparison,
+    booleans.unwrap_date_cast_in_comparison,
 )
 RULES: dict[object, tuple[Callable[[Any], Expression], ...]] = {
     Cast: (simplify_casts, conditionals.push_foldable_into_branches),
@@ -241,7 +242,7 @@ def _constants(plan: LogicalPlan) -> dict[int, Expression]:
     return constants
 
 
-@rule(Project, Aggregate, Filter, Sort, Join, Generate, order="up")
+@rule(Project, Aggregate, Filter, Sort, Join, Generate, Window, order="up")
 def foldable_propagation(plan: LogicalPlan) -> LogicalPlan:
     """After `1 AS x`, the operators above read 1 instead of x."""
     constants = {key: value for child in plan.children for key, value in _constants(child).items()}

@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING
 
 from simulator.catalog.catalog import Table
 from simulator.catalog.delta_writing import change_schema, renamed
+from simulator.catalog.listing import partition_folder
 from simulator.catalog.reading import check_distinct_names
 from simulator.catalog.writing import table_exists_error
 from simulator.errors import AnalysisException
-from simulator.plan.types import StructField, StructType
+from simulator.functions.evaluate import fold
+from simulator.plan.analyzer import resolve_expression
+from simulator.plan.expressions import Cast, Expression
+from simulator.plan.relations import OneRowRelation
+from simulator.plan.types import STRING, StructField, StructType
 from simulator.plan.unresolved import UnresolvedRelation
 from simulator.sql.commands.caching import cache_table
 from simulator.sql.commands.tables import check_properties, column_named, stored_column, unsupported
@@ -110,3 +115,33 @@ def _commit_properties(session: Session, table: Table, properties: dict[str, str
     table.properties = properties
     if table.log:  # It changes no row, but it is a version.
         table.log.commit(operation, session.app.clock.wall_time())
+
+
+def drop_partition(session: Session, parts: Name, values: Mapping[str, Expression], if_exists: bool) -> None:
+    """An external table keeps the files."""
+    table = _alterable(session, parts)
+    names = [name.lower() for name in table.partition_by]
+    if table.log or not values.keys() <= set(names):
+        message = f"{table.full_name} has no partitions by {', '.join(values)} that can be dropped."
+        condition = (
+            "INVALID_PARTITION_OPERATION.PARTITION_MANAGEMENT_IS_UNSUPPORTED"
+            if table.log
+            else "PARTITIONS_NOT_FOUND"
+        )
+        raise AnalysisException(condition, message, sqlstate="42601" if table.log else "428FT")
+    wanted = {
+        names.index(name): fold(resolve_expression(Cast(value, STRING), OneRowRelation(()), session)).value
+        for name, value in values.items()
+    }
+    dropped = {
+        folder for folder in table.partitions if all(folder[at] == text for at, text in wanted.items())
+    }
+    if not (dropped or if_exists):
+        raise AnalysisException(
+            "PARTITIONS_NOT_FOUND", f"{table.full_name} has no such partition.", sqlstate="428FT"
+        )
+    table.partitions -= dropped
+    for folder in dropped if table.managed else ():
+        session.app.files.delete(table.location + partition_folder(table.partition_by, folder))
+    session.catalog.refresh_table(table)
+    session.compute.on_write(table.location)
