@@ -75,7 +75,7 @@ class CachedRDDBuilder:
     @property
     def final_plan(self) -> SparkPlan:
         """Under AQE, how its rows are spread is known only when it has run."""
-        return next((plan for plan in self.plan.wrapped if plan.name == "ResultQueryStage"), self.plan)
+        return next((plan for plan in self.plan.wrapped if plan.is_result_stage), self.plan)
 
     @property
     def is_filled(self) -> bool:

@@ -15,21 +15,22 @@ def is_unique_on(plan: LogicalPlan, keys: Sequence[Expression]) -> bool:
             known = {key.substitute(aliases_in(columns)).canonical for key in keys}
             return all(key.canonical in known for key in grouping)
         case Project(columns, child):
-            return Aggregate in child.kinds and is_unique_on(
-                child, [k.substitute(aliases_in(columns)) for k in keys]
-            )
+            if Aggregate not in child.kinds:  # Nothing else makes rows unique.
+                return False
+            aliases = aliases_in(columns)
+            return is_unique_on(child, [key.substitute(aliases) for key in keys])
         case op.Join(left, how="LeftSemi" | "LeftAnti" | "ExistenceJoin"):
             return is_unique_on(left, keys)
         case op.Join(left, right, how) if (equal := join_keys(plan)).left:
-            return (
+            # A side's rows stay unique if each of them finds one match at most.
+            if (
                 how in ("Inner", "LeftOuter")
                 and is_unique_on(right, equal.right)
                 and is_unique_on(left, keys)
-            ) or (
-                how in ("Inner", "RightOuter")
-                and is_unique_on(left, equal.left)
-                and is_unique_on(right, keys)
-            )
+            ):
+                return True
+            if how in ("Inner", "RightOuter") and is_unique_on(left, equal.left):
+                return is_unique_on(right, keys)
         case op.Filter() | op.Sort() | op.Window() | op.LocalLimit() | op.GlobalLimit() | op.Offset():
             return is_unique_on(plan.child, keys)
         case op.Repartition() | op.RepartitionByExpression() | op.Sample(with_replacement=False):

@@ -41,7 +41,7 @@ def tree_text(root: Plan, label: Label = _plain, subqueries: bool = True) -> str
             [current] = node.wrapped
             if current is node.initial_plan:
                 return write(current, (*lasts, True), indent, False)
-            title = "Final" if current.name == "ResultQueryStage" else "Current"
+            title = "Final" if current.is_result_stage else "Current"
             for heading, plan in ((title, current), ("Initial", node.initial_plan)):
                 lines.append(f"{'   ' * len(lasts)}+- == {heading} Plan ==")
                 write(plan, (), len(lasts) + 1, plan is current)

@@ -319,9 +319,13 @@ class SortOrder(Expression, frozen=True):
         return f"{self.child.sql} {self.direction}"
 
 
-def split(expression: Expression, operator: str = "and") -> list[Expression]:
-    """`a AND (b AND c)` -> [a, b, c]"""
-    parts, waiting = [], [expression]
+def unaliased(column: Expression) -> Expression:
+    return column.child if isinstance(column, Alias) else column
+
+
+def split(expression: Expression | None, operator: str = "and") -> list[Expression]:
+    """`a AND (b AND c)` -> [a, b, c]. A missing condition has no parts."""
+    parts, waiting = [], [] if expression is None else [expression]
     while waiting:
         part = waiting.pop()
         if isinstance(part, Call) and part.function.name == operator:
@@ -338,8 +342,9 @@ def predicate(name: str, *args: Expression) -> Call:
     return Call(lookup(name), args, BooleanType())
 
 
-def conjoin(conditions: Iterable[Expression], operator: str = "and") -> Expression | None:
-    parts = list(conditions)
+def conjoin(conditions: Iterable[Expression | None], operator: str = "and") -> Expression | None:
+    """The reverse of `split`. Missing conditions are passed over."""
+    parts = [condition for condition in conditions if condition is not None]
     return reduce(lambda left, right: predicate(operator, left, right), parts) if parts else None
 
 
@@ -347,9 +352,12 @@ def implied(condition: Expression, columns: frozenset[int]) -> Expression | None
     """What a condition says of these columns alone: (a = 1 AND x > 0) OR a = 2 implies a = 1 OR a = 2."""
     if condition.references <= columns:
         return condition
-    if isinstance(condition, Call) and condition.name in ("and", "or"):
-        parts = [implied(part, columns) for part in condition.args]
-        return conjoin(filter(None, parts), condition.name) if condition.name == "and" or all(parts) else None
+    match condition:
+        case Call("and", args):
+            return conjoin(implied(arg, columns) for arg in args)
+        case Call("or", args):  # If one branch says nothing of the columns, then neither does the whole.
+            branches = [implied(arg, columns) for arg in args]
+            return conjoin(branches, "or") if all(branches) else None
     return None
 
 

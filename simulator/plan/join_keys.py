@@ -9,13 +9,6 @@ from simulator.plan.expressions import Call, Expression, conjoin, predicate, spl
 from simulator.plan.logical import Join
 from simulator.plan.types import polars_type
 
-BUILDS_LEFT = (
-    "Inner",
-    "Cross",
-    "RightOuter",
-)  # A broadcast side cannot tell which of its rows matched nothing.
-BUILDS_RIGHT = ("Inner", "Cross", "LeftOuter", "LeftSingle", "LeftSemi", "LeftAnti", "ExistenceJoin")
-
 
 class JoinKeys(Struct, frozen=True):
     left: tuple[Expression, ...]
@@ -26,7 +19,7 @@ class JoinKeys(Struct, frozen=True):
 def join_keys(join: Join) -> JoinKeys:
     pairs: list[tuple[Expression, Expression]] = []
     rest = []
-    for part in split(join.condition) if join.condition else []:
+    for part in split(join.condition):
         sides = _sides(part, join)
         if sides is None:
             rest.append(part)
@@ -50,12 +43,11 @@ def _sides(condition: Expression, join: Join) -> tuple[Expression, Expression] |
 def _or_default(key: Expression) -> Expression:
     dtype = polars_type(key.data_type)
     if dtype.is_nested() or dtype in (pl.String, pl.Binary):
-        zero = pl.Series([[] if dtype == pl.List else {} if dtype == pl.Struct else ""]).cast(
-            dtype, strict=False
-        )
+        empty = {pl.List: [], pl.Struct: {}}.get(type(dtype), "")
+        default = pl.Series([empty]).cast(dtype, strict=False)
     else:
-        zero = pl.Series([0]).cast(dtype)
-    return Call(lookup("coalesce"), (key, literal_at(zero, key.data_type)), key.data_type)
+        default = pl.Series([0]).cast(dtype)
+    return Call(lookup("coalesce"), (key, literal_at(default, key.data_type)), key.data_type)
 
 
 def null_aware_keys(join: Join) -> JoinKeys | None:

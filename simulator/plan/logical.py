@@ -7,6 +7,7 @@ from typing import Literal as OneOf
 
 from simulator.plan.compound import PythonUDF, Subquery
 from simulator.plan.expressions import Attribute, Expression, NamedExpression, SortOrder, attributes
+from simulator.plan.join_types import PADS_LEFT, PADS_RIGHT
 from simulator.plan.query_plan import QueryPlan
 from simulator.plan.tree import Canonical
 
@@ -87,9 +88,9 @@ def join_output(
 ) -> tuple[Attribute, ...]:
     if how in ("LeftSemi", "LeftAnti", "ExistenceJoin"):
         return (*left, exists) if exists else tuple(left)
-    if how in ("RightOuter", "FullOuter"):
+    if how in PADS_LEFT:
         left = [column.with_nullable(True) for column in left]
-    if how in ("LeftOuter", "FullOuter", "LeftSingle"):
+    if how in PADS_RIGHT:
         right = [column.with_nullable(True) for column in right]
     return (*left, *right)
 

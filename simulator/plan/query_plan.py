@@ -100,11 +100,7 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
         return [field for field in astuple(self) if not find_in(field, self.family)]
 
     def argument_text(self) -> str:
-        return ", ".join(
-            bracketed(a) if isinstance(a, tuple) else str(a).lower() if isinstance(a, bool) else str(a)
-            for a in self.arguments()
-            if a is not None and a != ()
-        )
+        return ", ".join(_argument_text(a) for a in self.arguments() if a is not None and a != ())
 
     @property
     def inner_children(self) -> Sequence[QueryPlan[Any]]:
@@ -117,3 +113,12 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
 
     def __str__(self) -> str:
         return f"{self.name} {self.argument_text()}".rstrip()
+
+
+def _argument_text(argument: object) -> str:
+    match argument:
+        case tuple():
+            return bracketed(argument)
+        case bool():
+            return str(argument).lower()
+    return str(argument)

@@ -13,8 +13,9 @@ from simulator.plan import relations as leaf
 from simulator.plan.distinct_keys import is_unique_on
 from simulator.plan.expressions import Attribute
 from simulator.plan.join_keys import join_keys
+from simulator.plan.join_types import PADS_LEFT, PADS_RIGHT
 from simulator.plan.logical import LogicalPlan
-from simulator.plan.tree import identity
+from simulator.plan.tree import identity, remembered
 
 UNKNOWN_SIZE = 2**63 - 1  # So that it is never broadcast.
 
@@ -89,9 +90,8 @@ class Estimator:
             case op.Sort() | op.Wrapper() | op.Join(how="LeftSemi" | "LeftAnti") | op.Except():
                 return first
             case op.Join(left, right, how) if how != "ExistenceJoin" and (keys := join_keys(plan)).left:
-                if is_unique_on(left, keys.left) or is_unique_on(
-                    right, keys.right
-                ):  # Then no row is multiplied.
+                # With a unique key on one side, no row of the other is multiplied.
+                if is_unique_on(left, keys.left) or is_unique_on(right, keys.right):
                     return Statistics(first.size + self(right).size)
             case op.Repartition() | op.RepartitionByExpression() | op.RebalancePartitions():
                 return first
@@ -102,15 +102,9 @@ class Estimator:
         return Statistics(math.prod(self(child).size or 1 for child in plan.children))
 
 
+@remembered
 def max_rows(plan: LogicalPlan) -> float:
     """Not a guess: the plan cannot give more rows than this. Infinite if nothing is known."""
-    if "max_rows" not in plan.__dict__:
-        plan.__dict__["max_rows"] = _max_rows(plan)
-    known: float = plan.__dict__["max_rows"]
-    return known
-
-
-def _max_rows(plan: LogicalPlan) -> float:
     match plan:
         case leaf.Range():
             return plan.count
@@ -130,11 +124,11 @@ def _max_rows(plan: LogicalPlan) -> float:
         case op.Join(left, how="LeftSemi" | "LeftAnti"):
             return max_rows(left)
         case op.Join(left, right, how) if how != "ExistenceJoin":
-            sides = max_rows(left), max_rows(right)
-            if math.inf in sides:
+            lefts, rights = max_rows(left), max_rows(right)
+            if math.inf in (lefts, rights):
                 return math.inf
-            unmatched = sides[0] * (how in ("LeftOuter", "LeftSingle", "FullOuter"))
-            return max(math.prod(sides), unmatched + sides[1] * (how in ("RightOuter", "FullOuter")))
+            unmatched = (lefts if how in PADS_RIGHT else 0) + (rights if how in PADS_LEFT else 0)
+            return max(lefts * rights, unmatched)
         case op.Sample(with_replacement=True) | op.Generate() | op.MapInPandas() | op.LocalLimit():
             return math.inf
         case op.Expand(projections, _, child):

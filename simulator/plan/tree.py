@@ -5,8 +5,9 @@ Plans share subtrees (a loop can double one each round), so every walk visits a 
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from typing import Any, ClassVar, Self
+from functools import cache, cached_property, wraps
+from operator import is_
+from typing import Any, ClassVar, Concatenate, Self
 from weakref import WeakValueDictionary
 
 from msgspec import Struct
@@ -14,6 +15,22 @@ from msgspec.structs import astuple, replace
 
 # The same as id(), which would call the dry-run guard's audit hook at every node of every walk.
 identity: Callable[[object], int] = object.__hash__
+
+
+def remembered[Node, **P, T](
+    compute: Callable[Concatenate[Node, P], T],
+) -> Callable[Concatenate[Node, P], T]:
+    """Runs once for each node, like `cached_property`, but may take more arguments or stand outside the class."""
+    key = compute.__qualname__
+
+    @wraps(compute)
+    def recall(node: Node, /, *args: P.args, **named: P.kwargs) -> T:
+        known: dict[str, T] = node.__dict__
+        if key not in known:
+            known[key] = compute(node, *args, **named)
+        return known[key]
+
+    return recall
 
 
 def find_in[T](value: object, kind: type[T]) -> list[T]:
@@ -86,11 +103,10 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
 
     def with_fields[T](self, kind: type[T], old: Sequence[T], new: Sequence[T]) -> Self:
         """A copy with `new` in the places of `old`. If nothing changed it is this very node."""
-        for before, after in zip(old, new, strict=True):
-            if before is not after:
-                replacements = iter(new)
-                return type(self)(*map_in(astuple(self), kind, lambda _: next(replacements)))  # noqa: B023
-        return self
+        if all(map(is_, old, new, strict=True)):
+            return self
+        replacements = iter(new)
+        return type(self)(*map_in(astuple(self), kind, lambda _: next(replacements)))
 
     def with_children(self, children: Sequence[Node]) -> Self:
         return self.with_fields(self.family, self.children, children)

@@ -21,13 +21,17 @@ from simulator.plan.adaptive.stages import QueryStageExec
 from simulator.plan.expressions import Attribute
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.physical.base import SparkPlan
-from simulator.plan.physical.exchange import BroadcastExchangeExec, ShuffleExchangeExec
+from simulator.plan.physical.exchange import Exchange, ShuffleExchangeExec
 from simulator.plan.physical.scans import InMemoryTableScanExec
 from simulator.plan.planner.preparations import Exchanges, finish, prepare, reused
-from simulator.plan.tree import Boxed
+from simulator.plan.tree import Boxed, identity
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
+
+type Running = list[
+    tuple[QueryStageExec, Statistics]
+]  # Their jobs have run, but the planner does not know yet.
 
 
 class AdaptiveRun:
@@ -49,31 +53,24 @@ class AdaptiveRun:
 
     @property
     def is_final(self) -> bool:
-        return isinstance(self.current, stages.ResultQueryStageExec)
+        return self.current.is_result_stage
 
     def final_plan(self, session: Session) -> SparkPlan:
         """Runs every stage but the last."""
         self.conf, parallelism = session.conf, session.cluster.default_parallelism
+        running: Running = []
         while not self.is_final:
             self.current = self._with_new_stages(self.current, parallelism)
-            waiting = [s for s in self.current.collect(QueryStageExec) if not s.runtime_statistics()]
-            # Broadcasts start first, because they time out if they wait.
-            for stage in sorted(waiting, key=lambda s: not isinstance(s, stages.BroadcastQueryStageExec)):
-                stage.finish(stage.materialize(session))
+            waiting = [stage for stage in self.current.collect(QueryStageExec) if not stage.has_ended]
             if waiting:
+                running = _end_oldest(running + _start(waiting, running, session))
                 self._plan_again(parallelism)
             else:
                 self.current = self._result_stage(parallelism)
         return self.current
 
-    def _result_stage(self, parallelism: int) -> SparkPlan:
-        plan = (
-            self.current if self.keeps_partitioning else optimize_reads(self.current, self.conf, parallelism)
-        )
-        plan = finish(plan, self.conf, self.codegen_numbers)
-        return stages.ResultQueryStageExec(next(self.stage_numbers), Boxed(plan))
-
     def _plan_again(self, parallelism: int) -> None:
+        """The new plan is taken unless it has more shuffles still to run."""
         logical = reoptimize(with_stages(self.logical, self.current))
         prepared = prepare(self.replan(logical), self.conf, self.keeps_partitioning)
         candidate = optimize_skewed_joins(prepared, self.conf, parallelism)
@@ -86,21 +83,50 @@ class AdaptiveRun:
             number, is_filled = next(self.stage_numbers), plan.relation.cache.is_filled
             return _standing_for(plan, stages.TableCacheQueryStageExec(number, Boxed(plan), is_filled))
         plan = plan.map_children(lambda child: self._with_new_stages(child, parallelism))
-        if not isinstance(plan, ShuffleExchangeExec | BroadcastExchangeExec):
-            return plan
-        if not all(stage.runtime_statistics() for stage in plan.collect(QueryStageExec)):
-            return plan
+        if isinstance(plan, Exchange) and all(stage.has_ended for stage in plan.collect(QueryStageExec)):
+            return _standing_for(plan, self._exchange_stage(plan, parallelism))
+        return plan
+
+    def _exchange_stage(self, plan: Exchange, parallelism: int) -> QueryStageExec:
         child = finish(optimize_reads(plan.child, self.conf, parallelism), self.conf, self.codegen_numbers)
         exchange, number = plan.with_children([child]), next(self.stage_numbers)
         content = reused(exchange, self.exchanges, self.conf)
-        kind = (
-            stages.ShuffleQueryStageExec
-            if isinstance(plan, ShuffleExchangeExec)
-            else stages.BroadcastQueryStageExec
+        if content is not exchange:  # Spark has numbered a stage by the time that it finds the equal one.
+            number = next(self.stage_numbers)
+        if isinstance(plan, ShuffleExchangeExec):
+            return stages.ShuffleQueryStageExec(number, Boxed(content))
+        return stages.BroadcastQueryStageExec(number, Boxed(content))
+
+    def _result_stage(self, parallelism: int) -> QueryStageExec:
+        plan = self.current
+        if not self.keeps_partitioning:
+            plan = optimize_reads(plan, self.conf, parallelism)
+        plan = finish(plan, self.conf, self.codegen_numbers)
+        return stages.ResultQueryStageExec(next(self.stage_numbers), Boxed(plan))
+
+
+def _start(waiting: list[QueryStageExec], running: Running, session: Session) -> Running:
+    """Runs the jobs of the stages that are new, broadcasts first."""
+    started = {identity(stage) for stage, _ in running}
+    new = [stage for stage in waiting if identity(stage) not in started]
+    new.sort(key=lambda stage: not isinstance(stage, stages.BroadcastQueryStageExec))
+    return [(stage, stage.materialize(session)) for stage in new]
+
+
+def _end_oldest(running: Running) -> Running:
+    """Lets the planner see one stage's sizes, and ends with it any stage that only reuses it."""
+    oldest, _ = running[0]
+    for stage, measured in running:
+        if stage.plan.canonical is oldest.plan.canonical:
+            stage.finish(measured)
+    return [(stage, measured) for stage, measured in running if not stage.has_ended]
+
+    def _result_stage(self, parallelism: int) -> SparkPlan:
+        plan = (
+            self.current if self.keeps_partitioning else optimize_reads(self.current, self.conf, parallelism)
         )
-        return _standing_for(
-            plan, kind(number if content is exchange else next(self.stage_numbers), Boxed(content))
-        )
+        plan = finish(plan, self.conf, self.codegen_numbers)
+        return stages.ResultQueryStageExec(next(self.stage_numbers), Boxed(plan))
 
 
 def _standing_for(plan: SparkPlan, stage: QueryStageExec) -> QueryStageExec:

@@ -20,6 +20,12 @@ from simulator.plan.partitioning import SinglePartition
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.joins import BroadcastHashJoinExec, ShuffledJoin
 from simulator.plan.planner.requirements import requirements_hold
+from simulator.plan.tree import identity
+
+_LOCALLY_READABLE = (
+    "ENSURE_REQUIREMENTS",
+    "REBALANCE_PARTITIONS_BY_NONE",
+)  # The user named no keys for these.
 
 
 def optimize_reads(plan: SparkPlan, conf: SQLConf, parallelism: int) -> SparkPlan:
@@ -49,30 +55,46 @@ def _groups(plan: SparkPlan) -> list[list[ShuffleQueryStageExec]]:
 
 
 def may_coalesce(stage: ShuffleQueryStageExec) -> bool:
-    return stage.shuffle.origin != "REPARTITION_BY_NUM" and not isinstance(
-        stage.partitioning, SinglePartition
-    )
+    """A number of partitions that the user asked for is kept."""
+    is_single = isinstance(stage.partitioning, SinglePartition)
+    return stage.shuffle.origin != "REPARTITION_BY_NUM" and not is_single
+
+
+def with_reads(plan: SparkPlan, reads: Sequence[AQEShuffleReadExec]) -> SparkPlan:
+    """Puts each read in the place of its stage."""
+    by_stage = {identity(read.child): read for read in reads}
+    return plan.transform_up(lambda node: by_stage.get(identity(node), node)) if reads else plan
 
 
 def _coalesce(plan: SparkPlan, conf: SQLConf, parallelism: int) -> SparkPlan:
     groups = _groups(plan)
     totals = [sum(sum(stage.written.bytes_by_partition) for stage in group) for group in groups]
-    reads: dict[int, SparkPlan] = {}
+    reads: list[AQEShuffleReadExec] = []
     for group, total in zip(groups, totals, strict=True):
         # Cores are shared out between the groups by their size.
         cores = max(math.floor(parallelism * total / sum(totals) + 0.5), 1) if total else 1
-        sizes = [stage.written.bytes_by_partition for stage in group if stage.written.num_mappers]
-        if len(set(map(len, sizes))) > 1:
-            continue
-        specs = pack(list(map(sum, zip(*sizes, strict=True))), target_size(total, cores, conf), conf)
-        if not sizes or len(specs) < len(sizes[0]):
-            reads |= {
-                id(s): AQEShuffleReadExec(
-                    s, tuple(specs) or (CoalescedPartitionSpec(0, len(s.written.bytes_by_partition)),)
-                )
-                for s in group
-            }
-    return plan.transform_up(lambda node: reads.get(id(node), node)) if reads else plan
+        reads += _coalesced_reads(group, target_size(total, cores, conf), conf)
+    return with_reads(plan, reads)
+
+
+def _coalesced_reads(
+    group: list[ShuffleQueryStageExec], target: int, conf: SQLConf
+) -> list[AQEShuffleReadExec]:
+    """None, if that would merge nothing."""
+    sizes = [stage.written.bytes_by_partition for stage in group if stage.written.num_mappers]
+    if len(set(map(len, sizes))) > 1:
+        return []
+    together = list(map(sum, zip(*sizes, strict=True)))
+    specs = tuple(pack(together, target, conf))
+    if together and len(specs) >= len(together):
+        return []
+    # With no bytes at all, one task still runs.
+    return [
+        AQEShuffleReadExec(
+            stage, specs or (CoalescedPartitionSpec(0, len(stage.written.bytes_by_partition)),)
+        )
+        for stage in group
+    ]
 
 
 def target_size(total: int, cores: int, conf: SQLConf) -> int:
@@ -85,22 +107,23 @@ def pack(sizes: Sequence[int], target: int, conf: SQLConf, first: int = 0) -> li
     """Packs neighbours until the next would pass the target. A tiny group joins its smaller neighbour."""
     smallest = conf.size("spark.sql.adaptive.coalescePartitions.minPartitionSize")
     target = max(target, smallest)
-    groups: list[list[int]] = []  # [start, end, bytes]
-    start, held = first, 0
+    specs: list[CoalescedPartitionSpec] = []
+    start, end = first, first + len(sizes)
+    held = previous = 0  # The bytes of the open group, and of the one before it.
     for position, size in enumerate(sizes, first):
         if position > start and held + size > target:
             if held >= smallest:
-                groups.append([start, position, held])
-                start, held = position, 0
-            elif groups and groups[-1][2] < size:
-                groups[-1][1:] = position, groups[-1][2] + held
-                start, held = position, 0
+                specs.append(CoalescedPartitionSpec(start, position))
+                start, previous, held = position, held, 0
+            elif specs and previous < size:
+                specs[-1] = CoalescedPartitionSpec(specs[-1].start, position)
+                start, previous, held = position, previous + held, 0
         held += size
-    if held < smallest and groups:
-        groups[-1][1] = first + len(sizes)
+    if held < smallest and specs:
+        specs[-1] = CoalescedPartitionSpec(specs[-1].start, end)
     elif held:
-        groups.append([start, first + len(sizes), held])
-    return [CoalescedPartitionSpec(start, end) for start, end, _ in groups]
+        specs.append(CoalescedPartitionSpec(start, end))
+    return specs
 
 
 def _read_probe_side_locally(plan: SparkPlan) -> SparkPlan:
@@ -108,19 +131,18 @@ def _read_probe_side_locally(plan: SparkPlan) -> SparkPlan:
     if not isinstance(plan, BroadcastHashJoinExec):
         return plan
     streamed = plan.sides(plan.left, plan.right)[0]
-    return plan.map_children(lambda child: (child is streamed and _local_read(child)) or child)
+    local = _local_read(streamed) or streamed
+    return plan.map_children(lambda child: local if child is streamed else child)
 
 
 def _local_read(plan: SparkPlan) -> SparkPlan | None:
+    """Each task reads what one mapper wrote, on that mapper's executor. None, if the rows do have to move."""
     match plan:
-        case AQEShuffleReadExec(stage, specs) if (
-            stage.shuffle.origin == "ENSURE_REQUIREMENTS" and not plan.is_skewed
+        case AQEShuffleReadExec(stage, specs, is_skewed=False) if (
+            stage.shuffle.origin == "ENSURE_REQUIREMENTS"
         ):
             tasks = len(specs)
-        case ShuffleQueryStageExec() if plan.shuffle.origin in (
-            "ENSURE_REQUIREMENTS",
-            "REBALANCE_PARTITIONS_BY_NONE",
-        ):
+        case ShuffleQueryStageExec() if plan.shuffle.origin in _LOCALLY_READABLE:
             stage, tasks = plan, plan.written.num_reducers
         case _:
             return None

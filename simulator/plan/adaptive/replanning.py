@@ -3,8 +3,9 @@
 from msgspec import structs
 
 from simulator.plan.adaptive.stages import BroadcastQueryStageExec, QueryStageExec, ShuffleQueryStageExec
-from simulator.plan.join_keys import BUILDS_LEFT, BUILDS_RIGHT, JoinKeys, join_keys, null_aware_keys
-from simulator.plan.logical import Join, LogicalPlan
+from simulator.plan.join_keys import JoinKeys, join_keys, null_aware_keys
+from simulator.plan.join_types import BUILDS_LEFT, BUILDS_RIGHT
+from simulator.plan.logical import Join, JoinHint, LogicalPlan
 from simulator.plan.optimizer.limits import eliminate_limits
 from simulator.plan.optimizer.local_relations import propagate_empty_relation
 from simulator.plan.optimizer.rule import Batch, rule, run_batches
@@ -12,22 +13,22 @@ from simulator.plan.optimizer.sorts import optimize_one_row_plan
 from simulator.plan.physical.aggregates import AggregateExec
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.relations import EmptyRelation, LogicalQueryStage
-from simulator.plan.tree import Boxed
+from simulator.plan.tree import Boxed, identity
 
 MIN_FILLED_SHARE = 0.2  # spark.sql.adaptive.nonEmptyPartitionRatioForBroadcastJoin
 
 
 def with_stages(logical: LogicalPlan, physical: SparkPlan) -> LogicalPlan:
     """Each operator that has a stage in its physical form is replaced by that form, as a leaf."""
-    started = {id(stage.tags.logical) for stage in physical.collect(QueryStageExec)}
+    started = {identity(stage.tags.logical) for stage in physical.collect(QueryStageExec)}
     forms: dict[int, SparkPlan] = {}
     for node in physical.walk():
-        if id(node.tags.logical) in started:
-            forms.setdefault(id(node.tags.logical), node)
+        if identity(node.tags.logical) in started:
+            forms.setdefault(identity(node.tags.logical), node)
 
     def replace(plan: LogicalPlan) -> LogicalPlan:
         original = plan.replaced.value if isinstance(plan, LogicalQueryStage) else plan
-        form = forms.get(id(original))
+        form = forms.get(identity(original))
         return LogicalQueryStage(plan.output, Boxed(original), form) if form else plan
 
     return logical.transform_down(replace)
@@ -45,12 +46,19 @@ def _row_count(plan: LogicalPlan) -> int | None:
     return None
 
 
-def _is_mostly_empty(plan: LogicalPlan) -> bool:
+def _finished_shuffle(plan: LogicalPlan) -> ShuffleQueryStageExec | None:
     match plan:
-        case LogicalQueryStage(physical=ShuffleQueryStageExec() as stage) if stage.runtime_statistics():
-            rows = stage.written.rows_by_partition
-            return 0 < sum(map(bool, rows)) / len(rows) < MIN_FILLED_SHARE
-    return False
+        case LogicalQueryStage(physical=ShuffleQueryStageExec(has_ended=True) as stage):
+            return stage
+    return None
+
+
+def _is_mostly_empty(plan: LogicalPlan) -> bool:
+    stage = _finished_shuffle(plan)
+    if stage is None:
+        return False
+    rows = stage.written.rows_by_partition
+    return 0 < sum(map(bool, rows)) / len(rows) < MIN_FILLED_SHARE
 
 
 @rule(Join)
@@ -58,24 +66,23 @@ def dynamic_join_selection(join: Join) -> LogicalPlan:
     """Most tasks of a shuffled join end at once if their side is empty, which can beat a broadcast."""
     if not join_keys(join).left:
         return join
-    deciding = join.children[::-1] if join.how in ("LeftOuter", "RightOuter", "LeftAnti") else join.children
-    hints = []
-    for side, decides, hint, builds in zip(
-        join.children, deciding, join.hints, (BUILDS_LEFT, BUILDS_RIGHT), strict=True
-    ):
-        finished = (
-            isinstance(side, LogicalQueryStage)
-            and isinstance(side.physical, ShuffleQueryStageExec)
-            and _row_count(side) is not None
-        )
-        demoted = (
-            finished
-            and join.how in builds
-            and _is_mostly_empty(decides)
-            and (decides is side or not _is_mostly_empty(side))
-        )
-        hints.append(hint or ("no_broadcast_hash" if demoted else None))
-    return join if tuple(hints) == join.hints else join.copy(hints=tuple(hints))
+
+    def hint_for(side: LogicalPlan, other: LogicalPlan, builds: tuple[str, ...]) -> JoinHint | None:
+        if join.how not in builds or not _finished_shuffle(side):
+            return None
+        if join.how in (
+            "LeftOuter",
+            "RightOuter",
+            "LeftAnti",
+        ):  # A task has work as long as `other` has rows.
+            shuffle_wins = _is_mostly_empty(other) and not _is_mostly_empty(side)
+        else:
+            shuffle_wins = _is_mostly_empty(side)
+        return "no_broadcast_hash" if shuffle_wins else None
+
+    left = join.hints[0] or hint_for(join.left, join.right, BUILDS_LEFT)
+    right = join.hints[1] or hint_for(join.right, join.left, BUILDS_RIGHT)
+    return join if (left, right) == join.hints else join.copy(hints=(left, right))
 
 
 @rule(Join)
@@ -90,6 +97,7 @@ def eliminate_not_in_with_null(join: Join) -> LogicalPlan:
 
 def reoptimize(plan: LogicalPlan) -> LogicalPlan:
     def can_stand_alone(part: LogicalPlan) -> bool:
+        """A broadcast can be read only by a join."""
         return not (
             isinstance(part, LogicalQueryStage) and isinstance(part.physical, BroadcastQueryStageExec)
         )

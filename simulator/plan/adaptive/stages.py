@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
+from msgspec import Struct
 
 from simulator.cluster.rdd import RDD
 from simulator.cluster.shuffle import (
@@ -25,6 +26,14 @@ from simulator.plan.tree import Boxed, Canonical
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
+
+
+class Outcome(Struct):
+    """What a stage has to show for its jobs. The node itself cannot change."""
+
+    measured: Statistics | None = None  # Set only when the loop of `execution` lets the stage end.
+    written: MapOutputStatistics | None = None
+    sent: pl.DataFrame | None = None
 
 
 class QueryStageExec(SparkPlan, frozen=True):
@@ -59,11 +68,19 @@ class QueryStageExec(SparkPlan, frozen=True):
         """Runs its jobs."""
         raise NotImplementedError
 
+    @cached_property
+    def outcome(self) -> Outcome:
+        return Outcome()
+
     def finish(self, measured: Statistics) -> None:
-        self.__dict__["measured"] = measured
+        self.outcome.measured = measured
+
+    @property
+    def has_ended(self) -> bool:
+        return self.outcome.measured is not None
 
     def runtime_statistics(self) -> Statistics | None:
-        return self.__dict__.get("measured")
+        return self.outcome.measured
 
     def make_rdd(self, session: Session) -> RDD:
         return self.plan.execute(session)
@@ -91,22 +108,23 @@ class ShuffleQueryStageExec(QueryStageExec, frozen=True):
         written = (
             dependency.statistics if dependency.is_available else session.cluster.submit_map_stage(dependency)
         )
-        self.__dict__["written"] = written
+        self.outcome.written = written
         return Statistics(written.data_size, written.rows)
 
     @property
     def written(self) -> MapOutputStatistics:
-        written: MapOutputStatistics = self.__dict__["written"]
-        return written
+        assert self.outcome.written is not None
+        return self.outcome.written
 
 
 class BroadcastQueryStageExec(QueryStageExec, frozen=True):
     def materialize(self, session: Session) -> Statistics:
-        rows = self.__dict__["sent"] = self.broadcast(session)
+        rows = self.outcome.sent = self.broadcast(session)
         return Statistics(rows.height * row_width(self.output), rows.height)
 
     def sent_null_in(self, key: Expression) -> bool:
-        return bool(self.runtime_statistics()) and evaluate(self.__dict__["sent"], [key])[0].has_nulls()
+        sent = self.outcome.sent
+        return self.has_ended and sent is not None and evaluate(sent, [key])[0].has_nulls()
 
     def broadcast(self, session: Session) -> pl.DataFrame:
         return self.plan.broadcast(session)
@@ -114,6 +132,8 @@ class BroadcastQueryStageExec(QueryStageExec, frozen=True):
 
 class TableCacheQueryStageExec(QueryStageExec, frozen=True):
     """Fills the whole cache in a job of its own, however few rows the query wants."""
+
+    is_cache_stage = True
 
     was_filled: bool  # When it started. Two scans of one cache start together, so each runs that job.
 
@@ -131,6 +151,8 @@ class TableCacheQueryStageExec(QueryStageExec, frozen=True):
 
 
 class ResultQueryStageExec(QueryStageExec, frozen=True):
+    is_result_stage = True
+
     def execute_collect(self, session: Session) -> pl.DataFrame:
         return self.plan.execute_collect(session)
 
@@ -168,7 +190,7 @@ class AQEShuffleReadExec(UnaryExec, frozen=True):
 
     def arguments(self) -> Sequence[object]:
         merged = any(isinstance(s, CoalescedPartitionSpec) and s.end - s.start != 1 for s in self.specs)
-        words = ["coalesced"] * merged + ["skewed"] * self.is_skewed
+        words = [word for word, applies in (("coalesced", merged), ("skewed", self.is_skewed)) if applies]
         return ["local" if self.is_local else " and ".join(words) or None]
 
     def summary(self, number: int) -> str:

@@ -4,6 +4,7 @@
 returns its argument where it does not match; `rule` does the walking. The rules keep Spark's names and order,
 because the plan that comes out must be the one that Spark prints.
 
-Left out: cost-based join reordering (off in Spark by default), Bloom filters (for scans above 10 GB), and
-rewrites that change only how an expression is computed, such as summing small decimals as longs.
+Start with `filters`, `projections` and `limits`: they explain most of what a plan shows.
+
+Left out: cost-based join reordering (off in Spark by default) and Bloom filters (for scans above 10 GB).
 """

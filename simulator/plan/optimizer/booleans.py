@@ -34,11 +34,13 @@ COMPARISONS = ("=", "<=>", "<", "<=", ">", ">=")
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "isnull": "isnotnull", "isnotnull": "isnull"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _BITS: dict[DataType, int] = {ByteType(): 8, ShortType(): 16, IntegerType(): 32, LongType(): 64}
+_DOUBLE_BITS = 53  # A double holds whole numbers of this many bits exactly.
+MAX_IN_LIST = 10  # spark.sql.optimizer.inSetConversionThreshold
 
 
 def simplify_and_or(call: Call) -> Expression:
-    """a AND true -> a, and (a AND b) OR (a AND c) -> a AND (b OR c). Spark: BooleanSimplification."""
-    neutral, deciding, other = (TRUE, FALSE, "or") if call.name == "and" else (FALSE, TRUE, "and")
+    """a AND true -> a, a AND false -> false, and a AND a -> a. Spark: BooleanSimplification."""
+    neutral, deciding = (TRUE, FALSE) if call.name == "and" else (FALSE, TRUE)
     left, right = call.args
     if deciding in call.args:
         return deciding
@@ -46,17 +48,28 @@ def simplify_and_or(call: Call) -> Expression:
         return right if left == neutral else left
     if not call.deterministic:
         return call
-    lefts, rights = split(left, other), split(right, other)
+    return _factored(call) or _without_repeats(call) or call
+
+
+def _factored(call: Call) -> Expression | None:
+    """(a AND b) OR (a AND c) -> a AND (b OR c), and the same with the two operators swapped."""
+    inner = "or" if call.name == "and" else "and"
+    lefts, rights = (split(side, inner) for side in call.args)
     shared = {part.canonical for part in lefts} & {part.canonical for part in rights}
-    if shared:
-        common, left_rest = partition(lefts, lambda part: part.canonical in shared)
-        rest = conjoin(left_rest, other), conjoin((p for p in rights if p.canonical not in shared), other)
-        if rest[0] and rest[1]:
-            common.append(predicate(call.name, rest[0], rest[1]))
-        return conjoin(common, other) or call
+    if not shared:
+        return None
+    common, only_left = partition(lefts, lambda part: part.canonical in shared)
+    only_right = [part for part in rights if part.canonical not in shared]
+    left, right = conjoin(only_left, inner), conjoin(only_right, inner)
+    if left and right:  # Otherwise it is a OR (a AND c), which is just a.
+        common.append(predicate(call.name, left, right))
+    return conjoin(common, inner)
+
+
+def _without_repeats(call: Call) -> Expression | None:
     parts = split(call, call.name)
     unique = distinct(parts)
-    return call if len(unique) == len(parts) else conjoin(unique, call.name) or call
+    return conjoin(unique, call.name) if len(unique) < len(parts) else None
 
 
 def simplify_not(call: Call) -> Expression:
@@ -95,20 +108,24 @@ def unwrap_cast_in_binary_comparison(call: Call) -> Expression:
         case _:
             return call
     bits = _BITS.get(column.data_type, 64)
-    widens = bits < _BITS.get(cast.data_type, 53 if cast.data_type == DoubleType() else 0)
-    if not widens or not abs(value) < 2 ** (bits - 1) - 1:
+    exact_bits = _DOUBLE_BITS if cast.data_type == DoubleType() else _BITS.get(cast.data_type, 0)
+    loses_nothing, value_fits = bits < exact_bits, abs(value) < 2 ** (bits - 1) - 1
+    if not (loses_nothing and value_fits):
         return call
     if value != math.trunc(value):
         if name in ("=", "<=>"):
             return call
         # No whole number lies between the two, so only the side on which the fraction fell matters.
         rounded_up = value < 0
-        name = (">=" if rounded_up else ">") if name[0] == ">" else ("<" if rounded_up else "<=")
+        if name in (">", ">="):
+            name = ">=" if rounded_up else ">"
+        else:
+            name = "<" if rounded_up else "<="
     return predicate(name, column, Literal(math.trunc(value), column.data_type))
 
 
 def unwrap_date_cast_in_comparison(call: Call) -> Expression:
-    """to_date(ts) = d -> ts >= d AND ts < d + 1, and likewise for a date that is compared with a timestamp."""
+    """to_date(ts) = d -> ts >= d AND ts < d + 1, and likewise for a date against a timestamp."""
     match call.args:
         case (Cast(column) as cast, Literal() as constant):
             name = call.name
@@ -143,7 +160,7 @@ def optimize_in(call: Call) -> Expression:
     unique = distinct(options)
     if len(unique) == 1:
         return predicate("=", value, unique[0])
-    if len(unique) > 10:  # spark.sql.optimizer.inSetConversionThreshold
+    if len(unique) > MAX_IN_LIST:
         return predicate("inset", value, *unique)
     return call if len(unique) == len(options) else call.copy(args=(value, *unique))
 
@@ -154,7 +171,10 @@ def like_simplification(call: Call) -> Expression:
         case (text, Literal(str(pattern)) as literal) if "_" not in pattern and "\\" not in pattern:
             middle = pattern.strip("%")
             if middle and "%" not in middle:
-                name = [["=", "startswith"], ["endswith", "contains"]][pattern[0] == "%"][pattern[-1] == "%"]
+                if pattern.startswith("%"):
+                    name = "contains" if pattern.endswith("%") else "endswith"
+                else:
+                    name = "startswith" if pattern.endswith("%") else "="
                 return predicate(name, text, literal.copy(value=middle))
             if middle == pattern and pattern.count("%") == 1:
                 start, end = (literal.copy(value=part) for part in pattern.split("%"))
@@ -176,7 +196,7 @@ def null_as_false(condition: Expression) -> Expression:
         case Call("and" | "or"):
             return condition.map_children(null_as_false)
         case Call("if" | "when", args):
-            if len(args) % 2 == 0:
+            if len(args) % 2 == 0:  # With no ELSE, it would give null.
                 return condition.copy(args=(*map(null_as_false, args), FALSE))
             return condition.map_children(null_as_false)
     return condition

@@ -14,7 +14,7 @@ from simulator.plan.expressions import (
     NamedExpression,
     Settings,
     conjoin,
-    new_expr_id,
+    unaliased,
 )
 from simulator.plan.logical import Filter, LogicalPlan, Project
 from simulator.plan.types import DataType
@@ -37,7 +37,8 @@ def null_of(expression: Expression) -> Literal:
     return Literal(None, expression.data_type)
 
 
-def filtered(conditions: Iterable[Expression], child: LogicalPlan) -> LogicalPlan:
+def filtered(conditions: Iterable[Expression | None], child: LogicalPlan) -> LogicalPlan:
+    """The child under a Filter, or by itself if there is no condition."""
     condition = conjoin(conditions)
     return Filter(condition, child) if condition else child
 
@@ -63,14 +64,12 @@ def inlined(
     result = list(columns)
     for position, column in enumerate(result):
         if not values.keys().isdisjoint(column.references):
-            result[position] = named_like(
-                column, (column.child if isinstance(column, Alias) else column).substitute(values)
-            )
+            result[position] = named_like(column, unaliased(column).substitute(values))
     return tuple(result)
 
 
 def renumbered(column: NamedExpression) -> Alias:
-    return Alias(column.child if isinstance(column, Alias) else column, column.name, new_expr_id())
+    return Alias.new(unaliased(column), column.name)
 
 
 def replaced(expression: Expression, values: Mapping[object, Expression]) -> Expression:

@@ -22,34 +22,36 @@ from simulator.plan.expressions import (
     predicate,
     split,
 )
+from simulator.plan.join_types import INNER_LIKE
 from simulator.plan.logical import Filter, Generate, Join, LogicalPlan
 from simulator.plan.optimizer.build import call, filtered, replaced
 from simulator.plan.optimizer.folding import is_null_intolerant
 from simulator.plan.optimizer.rule import rule
 from simulator.plan.relations import LogicalRDD, no_rows_of
+from simulator.plan.tree import remembered
 from simulator.plan.types import IntegerType
 
 type Facts = dict[Hashable, Expression]  # By meaning, in the order in which they were learned.
 
 
 def _facts(conditions: Iterable[Expression]) -> Facts:
-    return {
-        c.canonical: c
-        for c in conditions
-        if c.deterministic
-        and not (Subquery in c.kinds and any(s.kind != "scalar" for s in c.collect(Subquery)))
-    }
+    return {condition.canonical: condition for condition in conditions if _can_be_repeated(condition)}
 
 
+def _can_be_repeated(condition: Expression) -> bool:
+    """Each copy of an IN or an EXISTS would become one more join."""
+    if Subquery in condition.kinds and any(s.kind != "scalar" for s in condition.collect(Subquery)):
+        return False
+    return condition.deterministic
+
+
+@remembered
 def constraints(plan: LogicalPlan) -> Facts:
     """Leaves out that a column which is not nullable is not null: `_is_known` sees to that."""
-    if "facts" not in plan.__dict__:
-        stated = _stated(plan)
-        if isinstance(plan, Filter | Join):
-            stated = _with_not_null(_with_equalities(stated), constraints(plan.children[0]))
-        plan.__dict__["facts"] = _about(stated, plan)
-    facts: Facts = plan.__dict__["facts"]
-    return facts
+    stated = _stated(plan)
+    if isinstance(plan, Filter | Join):
+        stated = _with_not_null(_with_equalities(stated), constraints(plan.children[0]))
+    return _about(stated, plan)
 
 
 def _about(facts: Facts, plan: LogicalPlan) -> Facts:
@@ -74,7 +76,7 @@ def _stated(plan: LogicalPlan) -> Facts:
             plain = [column for column in columns if not column.contains(AggregateExpression)]
             return _through_aliases(constraints(child), plain)
         case Join(left, right, "Inner" | "Cross" | "LeftSemi", condition):
-            return constraints(left) | constraints(right) | _facts(split(condition) if condition else [])
+            return constraints(left) | constraints(right) | _facts(split(condition))
         case Join(right=side, how="RightOuter") | Join(side, how="LeftOuter" | "LeftAnti" | "ExistenceJoin"):
             return constraints(side)
         case op.Union((first, *others)):
@@ -119,19 +121,20 @@ def _with_equalities(facts: Facts) -> Facts:
 
 def _with_not_null(facts: Facts, done: Facts) -> Facts:
     """a > 1 is not true of a null a. The facts in `done` have been through this before."""
+    columns: list[Expression] = []
+    for key, fact in facts.items():
+        if key not in done:
+            is_null_test = isinstance(fact, Call) and fact.name == "isnotnull"
+            columns += _columns_that_null_it(fact.children[0] if is_null_test else fact)
+    return facts | _facts(predicate("isnotnull", column) for column in columns)
 
-    def columns(expression: Expression) -> list[Expression]:
-        if _is_column(expression):
-            return [expression]
-        return (
-            [c for child in expression.children for c in columns(child)]
-            if is_null_intolerant(expression)
-            else []
-        )
 
-    new = (fact for key, fact in facts.items() if key not in done)
-    tested = (f.args[0] if isinstance(f, Call) and f.name == "isnotnull" else f for f in new)
-    return facts | _facts(predicate("isnotnull", column) for test in tested for column in columns(test))
+def _columns_that_null_it(expression: Expression) -> list[Expression]:
+    if _is_column(expression):
+        return [expression]
+    if not is_null_intolerant(expression):
+        return []
+    return [column for child in expression.children for column in _columns_that_null_it(child)]
 
 
 def _is_column(expression: Expression) -> bool:
@@ -149,14 +152,12 @@ def infer_filters_from_constraints(plan: Filter | Join) -> LogicalPlan:
         new = conjoin(c for key, c in facts if key not in said and not _is_known(c, plan.child))
         return plan.copy(condition=predicate("and", new, plan.condition)) if new else plan
 
-    conditions = split(plan.condition) if plan.condition else []
-    known = _with_not_null(
-        _with_equalities(constraints(plan.left) | constraints(plan.right) | _facts(conditions)), {}
-    )
+    stated = constraints(plan.left) | constraints(plan.right) | _facts(split(plan.condition))
+    known = _with_not_null(_with_equalities(stated), done={})
 
     def narrow(side: LogicalPlan, *also: str) -> LogicalPlan:
         # An outer join keeps the unmatched rows of one side, so that side must not be filtered.
-        if plan.how not in ("Inner", "Cross", "LeftSemi", *also):
+        if plan.how not in (*INNER_LIKE, "LeftSemi", *also):
             return side
         return filtered((c for c in _about(known, side).values() if not _is_known(c, side)), side)
 

@@ -14,6 +14,7 @@ from simulator.plan.expressions import (
     predicate,
     split,
 )
+from simulator.plan.join_types import INNER_LIKE, PADS_LEFT
 from simulator.plan.logical import Filter, Join, LogicalPlan
 from simulator.plan.optimizer.build import filtered, partition
 from simulator.plan.optimizer.rule import rule
@@ -29,6 +30,7 @@ MAX_PUSHED = 5_000
 
 @rule(Filter, Join)
 def push_down_predicates(plan: Filter | Join) -> LogicalPlan:
+    """One step down. The walk then meets the filter again in its new place, and takes the next step."""
     match plan:
         case Filter(_, Filter() as inner):
             return combine_filters(plan, inner)
@@ -85,30 +87,45 @@ def _is_expensive(column: Expression) -> bool:
 def _through_non_join(plan: Filter) -> LogicalPlan:
     below = plan.child
     if isinstance(below, op.Project):
-        costly = {c.expr_id for c in below.columns if c.expr_id in plan.references and _is_expensive(c)}
-        cheap, staying = partition(split(plan.condition), lambda part: costly.isdisjoint(part.references))
-        condition = conjoin(cheap) if staying else plan.condition
-        moved = condition and input_of(below, condition)
-        if not moved or moved.size > MAX_PUSHED:
-            return plan
-        return filtered(staying, below.with_children([Filter(moved, below.child)]))
-    parts = split(plan.condition)
+        return _through_project(plan, below)
     if isinstance(below, op.Union):
-        movable, staying = partition(parts, lambda part: part.deterministic)
-        inputs = [
-            filtered((part.substitute(by_position(below.output, child.output)) for part in movable), child)
-            for child in below.inputs
-        ]
-        return filtered(staying, below.with_children(inputs)) if movable else plan
-    pushed = [input_of(below, part) if part.deterministic and part.references else None for part in parts]
-    if not any(pushed):
+        return _through_union(plan, below)
+    pushed, staying = [], []
+    for part in split(plan.condition):
+        if part.deterministic and part.references and (moved := input_of(below, part)):
+            pushed.append(moved)
+        else:
+            staying.append(part)
+    if not pushed:
         return plan
-    staying = [part for part, moved in zip(parts, pushed, strict=True) if not moved]
-    return filtered(staying, below.with_children([filtered(filter(None, pushed), below.children[0])]))
+    return filtered(staying, below.with_children([filtered(pushed, below.children[0])]))
+
+
+def _through_project(plan: Filter, project: op.Project) -> LogicalPlan:
+    costly = {c.expr_id for c in project.columns if c.expr_id in plan.references and _is_expensive(c)}
+    cheap, staying = partition(split(plan.condition), lambda part: costly.isdisjoint(part.references))
+    condition = conjoin(cheap) if staying else plan.condition
+    moved = condition and input_of(project, condition)
+    if not moved or moved.size > MAX_PUSHED:
+        return plan
+    return filtered(staying, project.with_children([Filter(moved, project.child)]))
+
+
+def _through_union(plan: Filter, union: op.Union) -> LogicalPlan:
+    """Each input gets a copy of the filter, in terms of its own columns."""
+    movable, staying = partition(split(plan.condition), lambda part: part.deterministic)
+    if not movable:
+        return plan
+
+    def with_filter(child: LogicalPlan) -> LogicalPlan:
+        renamed = by_position(union.output, child.output)
+        return filtered((part.substitute(renamed) for part in movable), child)
+
+    return filtered(staying, union.map_children(with_filter))
 
 
 def _by_side(
-    condition: Expression, join: Join, left: bool, right: bool
+    condition: Expression | None, join: Join, to_left: bool, to_right: bool
 ) -> tuple[LogicalPlan, LogicalPlan, list[Expression]]:
     """Filters each permitted side by the parts that read only that side. Also returns the other parts."""
 
@@ -117,38 +134,35 @@ def _by_side(
 
     on_left, rest = partition(split(condition), lambda part: reads_only(part, join.left))
     on_right, rest = partition(rest, lambda part: reads_only(part, join.right))
-    return (
-        filtered(on_left if left else [], join.left),
-        filtered(on_right if right else [], join.right),
-        [*([] if left else on_left), *([] if right else on_right), *rest],
-    )
+    if not to_right:
+        on_right, rest = [], on_right + rest
+    if not to_left:
+        on_left, rest = [], on_left + rest
+    return filtered(on_left, join.left), filtered(on_right, join.right), rest
 
 
 def _through_join(plan: Filter, join: Join) -> LogicalPlan:
     """A filter above a join may move to a side whose rows the join never fills with nulls."""
-    inner = join.how in ("Inner", "Cross")
-    to_left, to_right = join.how not in ("RightOuter", "FullOuter"), inner or join.how == "RightOuter"
+    is_inner = join.how in INNER_LIKE
+    to_left, to_right = join.how not in PADS_LEFT, is_inner or join.how == "RightOuter"
     left, right, rest = _by_side(plan.condition, join, to_left, to_right)
+    # For an inner join, WHERE and ON are the same, and in ON an equality can become a key.
     joined, staying = partition(
-        rest, lambda part: inner and part.deterministic and not part.contains(Subquery)
+        rest, lambda part: is_inner and part.deterministic and not part.contains(Subquery)
     )
     if left is join.left and right is join.right and not joined:
         return plan
-    condition = conjoin([*joined, *filter(None, [join.condition])])
-    return filtered(staying, join.copy(left=left, right=right, condition=condition))
+    return filtered(staying, join.copy(left=left, right=right, condition=conjoin([*joined, join.condition])))
 
 
 def _condition_sides(join: Join) -> tuple[bool, bool]:
     """A join's own condition may move to a side whose unmatched rows are dropped."""
-    return join.how in ("Inner", "Cross", "LeftSemi", "RightOuter"), join.how not in (
-        "RightOuter",
-        "FullOuter",
-    )
+    to_left = join.how in (*INNER_LIKE, "LeftSemi", "RightOuter")
+    to_right = join.how not in ("RightOuter", "FullOuter")
+    return to_left, to_right
 
 
 def _out_of_join_condition(join: Join) -> LogicalPlan:
-    if not join.condition:
-        return join
     left, right, rest = _by_side(join.condition, join, *_condition_sides(join))
     if left is join.left and right is join.right:
         return join
@@ -158,12 +172,14 @@ def _out_of_join_condition(join: Join) -> LogicalPlan:
 @rule(Join)
 def push_extra_predicate_through_join(join: Join) -> LogicalPlan:
     """From (a > 1 AND x = 1) OR (a < 0 AND x = 2), the side that has `a` learns a > 1 OR a < 0."""
-
-    parts = split(join.condition) if join.condition else []
     usable = [
-        part for part in parts if part.deterministic and part.references and not part.contains(Subquery)
+        part
+        for part in split(join.condition)
+        if part.deterministic and part.references and not part.contains(Subquery)
     ]
-    return join.with_children([
-        filtered(filter(None, (implied(part, side.output_ids) for part in usable if allowed)), side)
-        for side, allowed in zip(join.children, _condition_sides(join), strict=True)
-    ])  # fmt: skip
+
+    def with_implied(side: LogicalPlan, allowed: bool) -> LogicalPlan:
+        return filtered((implied(part, side.output_ids) for part in usable), side) if allowed else side
+
+    to_left, to_right = _condition_sides(join)
+    return join.with_children([with_implied(join.left, to_left), with_implied(join.right, to_right)])

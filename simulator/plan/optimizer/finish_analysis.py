@@ -57,12 +57,8 @@ def replace_expressions(plan: LogicalPlan, value_now: Callable[[Call], Expressio
         """nullif(a + 1, 0) names a + 1 twice, so it is computed first, once. Spark: RewriteWithExpression."""
         result, first = call.function.replacement(call), call.args[0] if call.args else call
         uses = sum(child is first for node in result.walk() for child in node.children)
-        if (
-            uses < 2
-            or not always_runs
-            or is_cheap(first)
-            or first.contains(AggregateExpression, LambdaVariable, Subquery)
-        ):
+        can_run_earlier = always_runs and not first.contains(AggregateExpression, LambdaVariable, Subquery)
+        if uses < 2 or is_cheap(first) or not can_run_earlier:
             return result
         shared.append(Alias.new(replace(first, False), f"_common_expr_{len(shared)}"))
         return call.function.replacement(call.copy(args=(shared[-1].attribute, *call.args[1:])))

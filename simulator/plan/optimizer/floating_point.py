@@ -22,4 +22,4 @@ def normalize_floating_numbers(join: Join) -> LogicalPlan:
     if all(normalized(key) is key for key in keys.left):
         return join
     equal = [predicate("=", normalized(a), normalized(b)) for a, b in zip(keys.left, keys.right, strict=True)]
-    return join.copy(condition=conjoin([*equal, *filter(None, [keys.rest])]))
+    return join.copy(condition=conjoin([*equal, keys.rest]))

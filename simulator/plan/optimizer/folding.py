@@ -8,6 +8,7 @@ from simulator.errors import PySparkException
 from simulator.functions.evaluate import fold
 from simulator.plan.compound import AggregateExpression
 from simulator.plan.expressions import Alias, Attribute, Call, Cast, Expression, Literal, split
+from simulator.plan.join_types import INNER_LIKE, PADS_LEFT
 from simulator.plan.logical import (
     Aggregate,
     Filter,
@@ -27,6 +28,7 @@ from simulator.plan.logical import (
 from simulator.plan.optimizer import booleans, conditionals
 from simulator.plan.optimizer.build import inlined, null_of, partition
 from simulator.plan.optimizer.rule import rule
+from simulator.plan.tree import identity, remembered
 from simulator.plan.types import (
     ByteType,
     DataType,
@@ -56,13 +58,14 @@ def reorder_associative_operator(call: Call) -> Expression:
     if not (call.deterministic and isinstance(call.data_type, IntegralType) and call.contains(Literal)):
         return call
     constants, others = partition(split(call, call.name), lambda operand: operand.foldable)
-    if len(constants) < 2 or not others:
+    if not (constants and others):
         return call
 
     def combined(parts: list[Expression]) -> Expression:
         return reduce(lambda left, right: call.copy(args=(left, right)), parts)
 
-    return combined([combined(others), combined(constants)])
+    result = combined([combined(others), combined(constants)])
+    return call if result == call else result
 
 
 def combine_concats(call: Call) -> Expression:
@@ -165,15 +168,13 @@ def simplify(expression: Expression, guarded: bool = False) -> Expression:
     result = expression.map_children(lambda child: simplify(child, inside))
     if result.foldable:
         return simplify(result, guarded)
-    if is_null_intolerant(result) and any(
-        isinstance(c, Literal) and c.value is None for c in result.children
-    ):
+    if is_null_intolerant(result) and any(map(conditionals.is_null, result.children)):
         return null_of(result)
     for simplification in RULES.get(kind, ()):
         simpler = simplification(result)
         if simpler is not result:
             return simplify(simpler, guarded)
-    result.__dict__["is_simple"] = True
+    result.__dict__["is_simple"] = True  # Every later round of the optimizer can pass over it.
     return result
 
 
@@ -181,9 +182,9 @@ def simplify(expression: Expression, guarded: bool = False) -> Expression:
 def simplify_expressions(plan: LogicalPlan) -> LogicalPlan:
     """Spark: ConstantFolding, NullPropagation, and the rules in `RULES`."""
     if isinstance(plan, Filter | Join) and plan.condition:
-        plan = plan.with_fields(Expression, plan.expressions, [
-            booleans.null_as_false(e) if e is plan.condition else e for e in plan.expressions
-        ])  # fmt: skip
+        condition = booleans.null_as_false(plan.condition)
+        if condition is not plan.condition:
+            plan = plan.copy(condition=condition)
     return plan if isinstance(plan, Relation) else plan.map_computed(simplify)
 
 
@@ -192,19 +193,19 @@ def constant_propagation(plan: Filter) -> LogicalPlan:
     """a = 1 AND b = a + 1 -> a = 1 AND b = 1 + 1"""
     parts = split(plan.condition)
     known: dict[int, Expression] = {}
-    sources = set()
+    sources: set[int] = set()  # `a = 1` itself must not become `1 = 1`.
     for part in parts:
         match part:
             case Call("=" | "<=>", (Attribute() as a, Literal() as b) | (Literal() as b, Attribute() as a)):
                 if a.expr_id not in known:
                     known[a.expr_id] = b
-                    sources.add(id(part))
+                    sources.add(identity(part))
 
     def propagate(condition: Expression) -> Expression:
         match condition:
             case Call("and" | "or" | "not"):
                 return condition.map_children(propagate)
-            case Call(name) if name in booleans.COMPARISONS and id(condition) not in sources:
+            case Call(name) if name in booleans.COMPARISONS and identity(condition) not in sources:
                 return condition.substitute(known)
         return condition
 
@@ -223,23 +224,17 @@ _PASS_CONSTANTS = (
 )
 
 
+@remembered
 def _constants(plan: LogicalPlan) -> dict[int, Expression]:
     """The plan's columns that are one literal in every row."""
-    if "constants" not in plan.__dict__:
-        found: dict[int, Expression] = {}
-        match plan:
-            case Project(columns) | Aggregate(columns=columns):
-                found = {
-                    c.expr_id: c.child for c in columns if isinstance(c, Alias) and type(c.child) is Literal
-                }
-            case Join(left, right, how):  # The other side of an outer join may turn to null.
-                found |= _constants(left) if how not in ("RightOuter", "FullOuter") else {}
-                found |= _constants(right) if how in ("Inner", "Cross", "RightOuter") else {}
-            case _ if isinstance(plan, _PASS_CONSTANTS):
-                found = _constants(plan.child)
-        plan.__dict__["constants"] = found
-    constants: dict[int, Expression] = plan.__dict__["constants"]
-    return constants
+    match plan:
+        case Project(columns) | Aggregate(columns=columns):
+            return {c.expr_id: c.child for c in columns if isinstance(c, Alias) and type(c.child) is Literal}
+        case Join(left, right, how):  # The other side of an outer join may turn to null.
+            of_left = _constants(left) if how not in PADS_LEFT else {}
+            of_right = _constants(right) if how in (*INNER_LIKE, "RightOuter") else {}
+            return of_left | of_right
+    return _constants(plan.child) if isinstance(plan, _PASS_CONSTANTS) else {}
 
 
 @rule(Project, Aggregate, Filter, Sort, Join, Generate, Window, order="up")

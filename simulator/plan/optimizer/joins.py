@@ -17,6 +17,7 @@ from simulator.plan.expressions import (
     split,
 )
 from simulator.plan.join_keys import join_keys
+from simulator.plan.join_types import INNER_LIKE, SEMI_OR_ANTI
 from simulator.plan.logical import Aggregate, Filter, Join, JoinType, LogicalPlan, Project
 from simulator.plan.optimizer.aggregates import ignores_duplicates
 from simulator.plan.optimizer.build import filtered, null_of
@@ -50,12 +51,17 @@ def eliminate_outer_join(plan: Filter | Project | Aggregate) -> LogicalPlan:
     if not isinstance(plan, Filter):
         duplicates_ignored = isinstance(plan, Aggregate) and ignores_duplicates(plan)
         return plan.with_children([_only_side_read(below, plan, duplicates_ignored)])
-    tests = [*split(plan.condition), *constraints(plan).values()]
-    keeps_left = below.how != "RightOuter" and not any(_rejects_nulls(test, below.right) for test in tests)
-    keeps_right = below.how != "LeftOuter" and not any(_rejects_nulls(test, below.left) for test in tests)
-    types: list[list[JoinType]] = [["Inner", "RightOuter"], ["LeftOuter", "FullOuter"]]
-    how = types[keeps_left][keeps_right]
+    how = _strictest_type(below, [*split(plan.condition), *constraints(plan).values()])
     return plan if how == below.how else plan.with_children([below.copy(how=how)])
+
+
+def _strictest_type(join: Join, tests: list[Expression]) -> JoinType:
+    """An unmatched row has nulls on its other side, and is of no use if a test above rejects those."""
+    keeps_left = join.how != "RightOuter" and not any(_rejects_nulls(test, join.right) for test in tests)
+    keeps_right = join.how != "LeftOuter" and not any(_rejects_nulls(test, join.left) for test in tests)
+    if keeps_left:
+        return "FullOuter" if keeps_right else "LeftOuter"
+    return "RightOuter" if keeps_right else "Inner"
 
 
 def _only_side_read(join: Join, reader: LogicalPlan, duplicates_ignored: bool) -> LogicalPlan:
@@ -73,7 +79,7 @@ def _flatten(plan: LogicalPlan) -> tuple[list[tuple[LogicalPlan, JoinType]], lis
     match plan:
         case Join(left, right, "Inner" | "Cross" as how, condition, hints=(None, None)):
             inputs, conditions = _flatten(left)
-            return [*inputs, (right, how)], conditions + (split(condition) if condition else [])
+            return [*inputs, (right, how)], conditions + split(condition)
         case Filter(condition, Join(how="Inner" | "Cross", hints=(None, None)) as join):
             inputs, conditions = _flatten(join)
             return inputs, conditions + split(condition)
@@ -81,10 +87,10 @@ def _flatten(plan: LogicalPlan) -> tuple[list[tuple[LogicalPlan, JoinType]], lis
 
 
 def _are_linked(left: LogicalPlan, right: LogicalPlan, conditions: list[Expression]) -> bool:
-    sides = left.output_ids, right.output_ids
-    return any(
-        c.references <= sides[0] | sides[1] and all(c.references & side for side in sides) for c in conditions
-    )
+    """Whether some condition reads both, and nothing else."""
+    both = left.output_ids | right.output_ids
+    reads = (condition.references for condition in conditions)
+    return any(read <= both and read & left.output_ids and read & right.output_ids for read in reads)
 
 
 @rule(Filter, Join)
@@ -96,16 +102,12 @@ def reorder_join(plan: LogicalPlan) -> LogicalPlan:
     (joined, _), *waiting = inputs
     moved = False
     while waiting:
-        position = next(
-            (i for i, (other, _) in enumerate(waiting) if _are_linked(joined, other, conditions)), 0
-        )
+        linked = (i for i, (other, _) in enumerate(waiting) if _are_linked(joined, other, conditions))
+        position = next(linked, 0)
         right, how = waiting.pop(position)
         moved |= position > 0
-        used = [
-            c
-            for c in conditions
-            if c.references <= joined.output_ids | right.output_ids and not c.contains(Subquery)
-        ]
+        available = joined.output_ids | right.output_ids
+        used = [c for c in conditions if c.references <= available and not c.contains(Subquery)]
         conditions = [c for c in conditions if c not in used]
         joined = Join(joined, right, how, conjoin(used))
     return Project(plan.output, filtered(conditions, joined)) if moved else plan
@@ -114,7 +116,7 @@ def reorder_join(plan: LogicalPlan) -> LogicalPlan:
 @rule(Join)
 def push_down_left_semi_anti_join(join: Join, broadcast_threshold: int) -> LogicalPlan:
     """A semi or anti join is a filter on its left side, and moves down like one."""
-    if join.how not in ("LeftSemi", "LeftAnti") or not join.condition or not join.deterministic:
+    if join.how not in SEMI_OR_ANTI or not join.condition or not join.deterministic:
         return join
     below, condition = join.left, join.condition
     read = condition.references - join.right.output_ids
@@ -122,16 +124,17 @@ def push_down_left_semi_anti_join(join: Join, broadcast_threshold: int) -> Logic
     def onto(child: LogicalPlan, values: dict[int, Expression]) -> LogicalPlan:
         return join.copy(left=child, condition=condition.substitute(values))
 
+    def onto_side(side: LogicalPlan, allowed: bool) -> LogicalPlan:
+        return onto(side, {}) if allowed and read and read <= side.output_ids else side
+
     if any(child.output_ids & join.right.output_ids for child in below.children):
-        return join
+        return join  # Further down, the two sides would share ids.
     if isinstance(below, op.Union):
         return below.map_children(lambda child: onto(child, by_position(below.output, child.output)))
     if isinstance(below, Join):
-        allowed = below.how in ("Inner", "Cross", "LeftOuter"), below.how in ("Inner", "Cross", "RightOuter")
-        return below.with_children(sides) if (sides := [
-            onto(side, {}) if ok and read and read <= side.output_ids else side
-            for side, ok in zip(below.children, allowed, strict=True)
-        ]) != list(below.children) else join  # fmt: skip
+        left = onto_side(below.left, below.how in (*INNER_LIKE, "LeftOuter"))
+        right = onto_side(below.right, below.how in (*INNER_LIKE, "RightOuter"))
+        return join if left is below.left and right is below.right else below.with_children([left, right])
     if isinstance(below, Project) and any(value.children for value in aliases_in(below.columns).values()):
         return join
     # Below an aggregate there are more rows to join, which pays only if the join needs no shuffle.

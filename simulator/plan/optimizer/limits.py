@@ -1,6 +1,7 @@
 """Stops early where only a few rows are wanted, and drops limits that cannot bite."""
 
 from simulator.plan import logical as op
+from simulator.plan.join_types import INNER_LIKE, SEMI_OR_ANTI
 from simulator.plan.logical import GlobalLimit, Join, LocalLimit, LogicalPlan, Offset, Project
 from simulator.plan.optimizer.aggregates import only_groups
 from simulator.plan.optimizer.rule import rule
@@ -16,19 +17,15 @@ def _limited(rows: int, plan: LogicalPlan) -> LogicalPlan:
 
 def _into_join(rows: int, join: Join) -> Join:
     """A side may be limited if each of its rows gives at least one row of the join."""
-    if join.condition is None and join.how in ("LeftSemi", "LeftAnti"):
-        return join.with_children([_limited(rows, join.left), _limited(1, join.right)])
-    product = join.condition is None and join.how in (
-        "Inner",
-        "Cross",
-        "LeftOuter",
-        "RightOuter",
-        "FullOuter",
-    )
-    return join.with_children([
-        _limited(rows, side) if product or join.how == outer else side
-        for side, outer in zip(join.children, ("LeftOuter", "RightOuter"), strict=True)
-    ])  # fmt: skip
+    left, right = join.left, join.right
+    if join.condition is None and join.how in SEMI_OR_ANTI:  # Only whether the right side has a row matters.
+        return join.with_children([_limited(rows, left), _limited(1, right)])
+    is_product = join.condition is None and join.how in (*INNER_LIKE, "LeftOuter", "RightOuter", "FullOuter")
+    if is_product or join.how == "LeftOuter":
+        left = _limited(rows, left)
+    if is_product or join.how == "RightOuter":
+        right = _limited(rows, right)
+    return join.with_children([left, right])
 
 
 @rule(GlobalLimit, LocalLimit)

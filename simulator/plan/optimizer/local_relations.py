@@ -8,6 +8,7 @@ from simulator.functions.evaluate import evaluate, matching
 from simulator.plan import logical as op
 from simulator.plan.compound import PythonUDF, Subquery
 from simulator.plan.expressions import FALSE
+from simulator.plan.join_types import SEMI_OR_ANTI
 from simulator.plan.logical import Filter, GlobalLimit, Join, LogicalPlan, Project, Union
 from simulator.plan.optimizer.build import named_like, null_of
 from simulator.plan.optimizer.rule import rule
@@ -19,9 +20,9 @@ from simulator.plan.rows import PARTITION, assemble, bind, positional
 def convert_to_local_relation(plan: Project | Filter | GlobalLimit | op.LocalLimit) -> LogicalPlan:
     """This is why showing SQL VALUES runs no job."""
     source = plan.child
-    if not (isinstance(source, LocalRelation) and source.fixed) or any(
-        e.contains(PythonUDF, Subquery) for e in plan.expressions
-    ):
+    if not (isinstance(source, LocalRelation) and source.fixed):
+        return plan
+    if any(expression.contains(PythonUDF, Subquery) for expression in plan.expressions):
         return plan
     rows = source.rows.frame
     frame = bind(
@@ -61,7 +62,7 @@ def propagate_empty_relation(
 
     def visit(node: LogicalPlan) -> LogicalPlan:
         if isinstance(node, LogicalQueryStage):
-            is_cache = node.physical.name == "TableCacheQueryStage"
+            is_cache = node.physical.is_cache_stage
             return empty(node) if node is not kept and not is_cache and row_count(node) == 0 else node
         result = node.map_children(visit)
         counts = [None if node is kept or child is kept else row_count(child) for child in result.children]
@@ -86,11 +87,10 @@ def _propagated(
         if not kept:
             return empty(plan)
         rest = Union(kept) if len(kept) > 1 else kept[0]
-        return (
-            rest
-            if kept[0] is plan.inputs[0]
-            else Project(tuple(map(named_like, plan.output, rest.output, strict=True)), rest)
-        )
+        if kept[0] is plan.inputs[0]:
+            return rest
+        # The ids that the operators above read were those of the first input.
+        return Project(tuple(map(named_like, plan.output, rest.output, strict=True)), rest)
     # An aggregate with no keys gives one row even so.
     if isinstance(plan, _EMPTY_IN_EMPTY_OUT) or (isinstance(plan, op.Aggregate) and plan.grouping):
         return empty(plan)
@@ -105,7 +105,7 @@ def _join_without_matches(
         return Project(tuple(columns), side)
 
     left, right = counts
-    if counts[1] and join.condition is None and join.how in ("LeftSemi", "LeftAnti"):
+    if right and join.condition is None and join.how in SEMI_OR_ANTI:  # Every left row has a match.
         return join.left if join.how == "LeftSemi" else empty(join)
     if left != 0 and right != 0 and join.condition != FALSE:
         return join

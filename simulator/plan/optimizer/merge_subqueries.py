@@ -13,6 +13,7 @@ from simulator.plan.expressions import (
     Settings,
     by_position,
     distinct,
+    references_of,
 )
 from simulator.plan.logical import Aggregate, LogicalPlan, Project
 from simulator.plan.optimizer.build import narrowed
@@ -40,11 +41,9 @@ def merge_scalar_subqueries(root: LogicalPlan) -> LogicalPlan:
     values: dict[int, Expression] = {}
     for group in groups.values():
         values |= _merged(group)
-    return (
-        root.transform_up(lambda node: map_subqueries(node, lambda s: values.get(s.expr_id, s)))
-        if values
-        else root
-    )
+    if not values:
+        return root
+    return root.transform_up(lambda node: map_subqueries(node, lambda s: values.get(s.expr_id, s)))
 
 
 def _merged(group: list[tuple[Subquery, LogicalPlan]]) -> dict[int, Expression]:
@@ -57,13 +56,9 @@ def _merged(group: list[tuple[Subquery, LogicalPlan]]) -> dict[int, Expression]:
     if len(columns) < 2 or len({column.name for column in columns}) < len(columns):
         return {}
     names = {column.canonical: Literal(column.name, StringType()) for column in columns}
-    struct = resolve_call(
-        "named_struct", [part for c in columns for part in (names[c.canonical], c.attribute)], Settings()
-    )
-    aggregate = Aggregate((), columns, shared)
-    plan = Project(
-        (Alias.new(struct, "mergedValue"),), aggregate.with_children([narrowed(shared, aggregate.references)])
-    )
+    fields = [part for column in columns for part in (names[column.canonical], column.attribute)]
+    struct = Alias.new(resolve_call("named_struct", fields, Settings()), "mergedValue")
+    plan = Project((struct,), Aggregate((), columns, narrowed(shared, references_of(columns))))
     return {
         subquery.expr_id: extract_value(subquery.copy(plan=plan), names[column.canonical], Settings())
         for (subquery, _), column in zip(group, wanted, strict=True)

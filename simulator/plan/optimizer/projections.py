@@ -14,6 +14,7 @@ from simulator.plan.expressions import (
     aliases_in,
     by_position,
     references_of,
+    unaliased,
 )
 from simulator.plan.logical import (
     Aggregate,
@@ -29,7 +30,6 @@ from simulator.plan.logical import (
 from simulator.plan.optimizer.build import inlined, narrowed, renumbered
 from simulator.plan.optimizer.nested_columns import prune_nested_fields
 from simulator.plan.optimizer.rule import rule
-from simulator.plan.tree import identity
 
 
 @rule(Project, Aggregate, Expand, Generate, Join, op.MapInPandas)
@@ -67,10 +67,8 @@ def _pruned(plan: LogicalPlan, needed: frozenset[int]) -> LogicalPlan:
         case Window(columns) if not all(column.expr_id in needed for column in columns):
             columns = tuple(column for column in columns if column.expr_id in needed)
             return plan.copy(columns=columns) if columns else plan.child
-        case (
-            op.SetOperation() | op.Distinct() | op.MapInPandas()
-        ):  # Every column decides which rows come out.
-            return plan
+        case op.SetOperation() | op.Distinct() | op.MapInPandas():
+            return plan  # Every column decides which rows come out.
         case Filter(_, op.Relation()):  # The filter would only be pushed back under the projection.
             return plan
     return plan.map_children(lambda child: narrowed(child, needed | plan.references))
@@ -127,8 +125,7 @@ def collapse_project(plan: Project) -> LogicalPlan:
                 return plan.child.copy(columns=inlined(plan.columns, values))
         case op.Repartition(child=Project(columns) as lower) | op.Sample(child=Project(columns) as lower):
             renames = len(columns) == len(plan.columns) and all(
-                (new.child if isinstance(new, Alias) else new) == old.attribute
-                for new, old in zip(plan.columns, columns, strict=True)
+                unaliased(new) == old.attribute for new, old in zip(plan.columns, columns, strict=True)
             )
             if renames:
                 return plan.child.with_children(
@@ -143,17 +140,8 @@ def push_projection_down(plan: Project) -> LogicalPlan:
     if not all(column.deterministic for column in plan.computed):
         return plan
     match plan.child:
-        case Union((first, *others)) as union if not plan.subqueries:
-            if len(plan.output_ids) < len(
-                plan.output
-            ):  # The inputs may differ in a column that is listed twice.
-                return plan
-            inputs = [plan.with_children([first])]
-            for other in others:
-                renamed = by_position(union.output, other.output)
-                columns = (renumbered(c) if isinstance(c, Alias) else c for c in plan.columns)
-                inputs.append(Project(tuple(column.substitute(renamed) for column in columns), other))  # type: ignore[misc]
-            return Union(tuple(inputs))
+        case Union() as union if not plan.subqueries:
+            return _into_union(plan, union)
         case op.GlobalLimit(rows, op.LocalLimit(_, child)):
             return op.limit(rows, plan.with_children([child]))
         case op.LocalLimit(child=child) | op.Offset(child=child):
@@ -161,64 +149,30 @@ def push_projection_down(plan: Project) -> LogicalPlan:
     return plan
 
 
+def _into_union(plan: Project, union: Union) -> LogicalPlan:
+    """The first input keeps the ids, as a union's columns are those of its first input."""
+    if len(plan.output_ids) < len(plan.output):  # The inputs may differ in a column that is listed twice.
+        return plan
+
+    def onto(other: LogicalPlan) -> LogicalPlan:
+        renamed = by_position(union.output, other.output)
+        columns = tuple(renumbered(c) if isinstance(c, Alias) else c for c in plan.columns)
+        return Project(columns, other).map_expressions(lambda column: column.substitute(renamed))
+
+    first, *others = union.inputs
+    return Union((plan.with_children([first]), *map(onto, others)))
+
+
 @rule(Project, Window, order="up")
 def remove_noop_operators(plan: Project | Window) -> LogicalPlan:
     if isinstance(plan, Window):
         return plan if plan.columns else plan.child
-    same = len(plan.columns) == len(plan.child.output) and all(
+    return plan.child if are_just(plan.columns, plan.child.output) else plan
+
+
+def are_just(columns: Sequence[NamedExpression], inputs: Sequence[Attribute]) -> bool:
+    """Whether projecting these columns would give the inputs back as they are."""
+    return len(columns) == len(inputs) and all(
         isinstance(new, Attribute) and new.expr_id == old.expr_id
-        for new, old in zip(plan.columns, plan.child.output, strict=True)
+        for new, old in zip(columns, inputs, strict=True)
     )
-    return plan.child if same else plan
-
-
-_UNDER_UNION = -1  # Among the ids that are taken: no column may be listed twice, as the other inputs differ.
-
-
-def _is_redundant(column: Expression) -> bool:
-    return (
-        isinstance(column, Alias) and isinstance(column.child, Attribute) and column.child.name == column.name
-    )
-
-
-@rule(Project, Aggregate, order="whole")
-def remove_redundant_aliases(root: LogicalPlan, keep: frozenset[int] = frozenset()) -> LogicalPlan:
-    """`a AS a` -> a. The operators above must then read the old id, so this rule walks by itself."""
-    if not any(_is_redundant(column) for node in root.walk() for column in node.computed):
-        return root
-    done: dict[tuple[int, frozenset[int]], LogicalPlan] = {}
-
-    def visit(plan: LogicalPlan, taken: frozenset[int]) -> LogicalPlan:
-        if (identity(plan), taken) not in done:
-            done[identity(plan), taken] = rewrite(plan, taken)
-        return done[identity(plan), taken]
-
-    def rewrite(plan: LogicalPlan, taken: frozenset[int]) -> LogicalPlan:
-        if isinstance(plan, Join):  # The alias may be all that tells the two sides of a self join apart.
-            left = visit(plan.left, taken | plan.right.output_ids)
-            result: LogicalPlan = plan.with_children([left, visit(plan.right, taken | left.output_ids)])
-        elif isinstance(plan, Union):
-            result = plan.map_children(lambda child: visit(child, taken | {_UNDER_UNION}))
-        elif plan.subqueries:  # Their conditions name the input's ids.
-            result = plan.map_children(lambda child: visit(child, taken | child.output_ids))
-        else:
-            result = plan.map_children(lambda child: visit(child, taken))
-        renamed: dict[int, Expression] = {
-            old.expr_id: new
-            for before, after in zip(plan.children, result.children, strict=True)
-            for old, new in zip(before.output, after.output, strict=True)
-            if old.expr_id != new.expr_id
-        }
-        if renamed:
-            result = result.map_expressions(lambda expression: expression.substitute(renamed))
-        if not isinstance(result, Project | Aggregate):
-            return result
-        columns, listed = list(result.columns), set(result.output_ids)
-        for position, column in enumerate(columns):
-            clashes = taken | listed if _UNDER_UNION in taken else taken
-            if _is_redundant(column) and column.expr_id not in taken and not column.references & clashes:
-                columns[position] = column.collect(Attribute)[0]
-                listed |= column.references
-        return result.copy(columns=tuple(columns)) if tuple(columns) != result.columns else result
-
-    return visit(root, keep)

@@ -36,7 +36,7 @@ def extract_python_udf_from_join_condition(join: Join) -> LogicalPlan:
         udfs = part.collect(PythonUDF)
         return any(not any(udf.references <= side.output_ids for side in join.children) for udf in udfs)
 
-    after, during = partition(split(join.condition) if join.condition else [], reads_both)
+    after, during = partition(split(join.condition), reads_both)
     if after and join.how not in ("Inner", "Cross"):
         message = f"A Python UDF that reads both sides cannot be the condition of a {join.how} join."
         raise AnalysisException("UNSUPPORTED_FEATURE.PYTHON_UDF_IN_ON_CLAUSE", message, sqlstate="0A000")
@@ -69,26 +69,30 @@ def extract_python_udf_from_aggregate(plan: Aggregate) -> LogicalPlan:
 
 @rule(order="up")
 def extract_python_udfs(plan: LogicalPlan) -> LogicalPlan:
+    """Project(f(a) + 1, t) -> Project(pythonUDF0 + 1, EvalPython(f(a), t))"""
     if isinstance(plan, EvalPython | MapInPandas) or not _has_udf(plan):
         return plan
     result = plan
     while _has_udf(result):
-        columns: dict[object, Attribute] = {}
-        children = []
-        for child in result.children:
-            ready = [
-                udf for e in result.expressions for udf in _ready_udfs(e, child) if _key(udf) not in columns
-            ]
-            udfs = tuple(udf for udf in distinct(ready) if udf.eval_type == ready[0].eval_type)
-            results = tuple(Attribute.new(f"pythonUDF{i}", udf.data_type) for i, udf in enumerate(udfs))
-            columns |= {_key(udf): column for udf, column in zip(udfs, results, strict=True)}
-            children.append(EvalPython(udfs, results, child) if udfs else child)
-
-        def read(e: Expression, columns: dict[object, Attribute] = columns) -> Expression:
-            return columns.get(_key(e), e) if isinstance(e, PythonUDF) else e
-
-        result = result.map_expressions(lambda e: e.transform_down(read)).with_children(children)
+        result = _with_one_trip(result)
     return result if result.output_ids == plan.output_ids else Project(plan.output, result)
+
+
+def _with_one_trip(plan: LogicalPlan) -> LogicalPlan:
+    """Puts an EvalPython over each child, for those UDFs of one kind that can run there."""
+    columns: dict[object, Attribute] = {}
+    children = []
+    for child in plan.children:
+        ready = [udf for e in plan.expressions for udf in _ready_udfs(e, child) if _key(udf) not in columns]
+        udfs = tuple(udf for udf in distinct(ready) if udf.eval_type == ready[0].eval_type)
+        results = tuple(Attribute.new(f"pythonUDF{i}", udf.data_type) for i, udf in enumerate(udfs))
+        columns.update(zip(map(_key, udfs), results, strict=True))
+        children.append(EvalPython(udfs, results, child) if udfs else child)
+
+    def read_result(expression: Expression) -> Expression:
+        return columns.get(_key(expression), expression) if isinstance(expression, PythonUDF) else expression
+
+    return plan.map_expressions(lambda e: e.transform_down(read_result)).with_children(children)
 
 
 def _key(udf: PythonUDF) -> object:

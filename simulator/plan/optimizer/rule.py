@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ from simulator.plan.tree import identity
 
 type Rewrite = Callable[..., LogicalPlan]
 type Observer = Callable[[str, LogicalPlan, LogicalPlan], None]
+type Order = Literal["down", "up", "whole"]  # From the root, from the leaves, or once on the whole plan.
 
 MAX_ITERATIONS = 100
 
@@ -20,7 +21,7 @@ class Rule(Struct, frozen=True, eq=False):
     name: str
     rewrite: Rewrite
     kinds: frozenset[type] | None  # The nodes that it is tried on. None is every node.
-    order: str = "down"  # "down" from the root, "up" from the leaves, or once on the "whole" plan.
+    order: Order = "down"
 
     def given(self, **arguments: Any) -> Rule:
         """For a rule that needs more than the plan, such as a setting."""
@@ -28,7 +29,8 @@ class Rule(Struct, frozen=True, eq=False):
 
     def apply(self, plan: LogicalPlan, settled: dict[int, LogicalPlan]) -> LogicalPlan:
         """`settled` holds the subtrees that this rule has left alone before, so it will again."""
-        kinds, rewrite, done = self.kinds, self.rewrite, dict[int, tuple[LogicalPlan, LogicalPlan]]()
+        kinds, rewrite = self.kinds, self.rewrite
+        done: dict[int, tuple[LogicalPlan, LogicalPlan]] = {}  # A shared subtree is rewritten once.
 
         def attempt(node: LogicalPlan) -> LogicalPlan:
             return rewrite(node) if kinds is None or type(node) in kinds else node
@@ -52,7 +54,8 @@ class Rule(Struct, frozen=True, eq=False):
         return visit(plan)
 
 
-def rule(*kinds: type, order: str = "down") -> Callable[[Rewrite], Rule]:
+def rule(*kinds: type, order: Order = "down") -> Callable[[Rewrite], Rule]:
+    """Makes a rule of a function, which is then called on each node of these classes."""
     return lambda rewrite: Rule(rewrite.__name__, rewrite, frozenset(kinds) or None, order)
 
 

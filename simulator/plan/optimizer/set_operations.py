@@ -72,10 +72,11 @@ def _except_as_filter(left: LogicalPlan, right: LogicalPlan) -> LogicalPlan | No
 
 def _counted(plan: SetOperation, marks: dict[str, tuple[Literal, Literal]]) -> tuple[Union, list[Attribute]]:
     """Both sides as one, with columns in front that mark the side of each row."""
-    union = Union(tuple(
-        Project((*(Alias.new(values[side], name) for name, values in marks.items()), *child.output), child)
-        for side, child in enumerate(plan.children)
-    ))  # fmt: skip
+    inputs = []
+    for side, child in enumerate(plan.children):
+        columns = [Alias.new(values[side], name) for name, values in marks.items()]
+        inputs.append(Project((*columns, *child.output), child))
+    union = Union(tuple(inputs))
     return union, list(union.output[: len(marks)])
 
 
@@ -86,6 +87,7 @@ def _repeated(times: Attribute, plan: SetOperation, child: LogicalPlan) -> Logic
 
 
 def _except_all(plan: SetOperation) -> LogicalPlan:
+    """A row counts 1 on the left and -1 on the right, and comes out as often as its sum says."""
     union, (mark,) = _counted(plan, {"vcol": (Literal(1, LongType()), Literal(-1, LongType()))})
     keys, surplus = union.output[1:], Alias.new(aggregate_call("sum", mark), "sum")
     groups = Aggregate(keys, (*keys, surplus), union)
@@ -95,6 +97,7 @@ def _except_all(plan: SetOperation) -> LogicalPlan:
 
 
 def _intersect_all(plan: SetOperation) -> LogicalPlan:
+    """A row comes out as often as it is on the side that has fewer of it."""
     union, marks = _counted(plan, {"vcol1": (TRUE, null_of(TRUE)), "vcol2": (null_of(TRUE), TRUE)})
     keys = union.output[2:]
     counts: list[NamedExpression] = [Alias.new(aggregate_call("count", m), f"{m.name}_count") for m in marks]
@@ -118,17 +121,19 @@ def combine_unions(plan: LogicalPlan) -> LogicalPlan:
     union = plan if isinstance(plan, Union) else _union_made_distinct(plan)
     if union is None:
         return plan
+    under_distinct = union is not plan
     inputs, waiting = [], list(reversed(union.inputs))
     while waiting:
         child = waiting.pop()
-        nested = child if isinstance(child, Union) else union is not plan and _union_made_distinct(child)
-        if nested:
+        if isinstance(child, Union):
+            waiting += reversed(child.inputs)
+        elif under_distinct and (nested := _union_made_distinct(child)):
             waiting += reversed(nested.inputs)
         else:
             inputs.append(child)
     if len(inputs) == len(union.inputs):
         return plan
-    return Union(tuple(inputs)) if union is plan else plan.with_children([Union(tuple(inputs))])
+    return plan.with_children([Union(tuple(inputs))]) if under_distinct else Union(tuple(inputs))
 
 
 @rule(Distinct, Deduplicate)

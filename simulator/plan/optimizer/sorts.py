@@ -74,7 +74,6 @@ def collapse_repartition(plan: LogicalPlan, default_partitions: int) -> LogicalP
 def optimize_one_row_plan(plan: Sort | op.Aggregate) -> LogicalPlan:
     """One row is sorted and distinct already."""
     if isinstance(plan, Sort):
-        return (
-            plan.child if (max_rows if plan.is_global else max_rows_per_partition)(plan.child) <= 1 else plan
-        )
+        rows = max_rows(plan.child) if plan.is_global else max_rows_per_partition(plan.child)
+        return plan.child if rows <= 1 else plan
     return op.Project(plan.columns, plan.child) if only_groups(plan) and max_rows(plan.child) <= 1 else plan

@@ -58,14 +58,13 @@ def _pull_up(plan: LogicalPlan, kind: str) -> tuple[LogicalPlan, list[Expression
             outside, inside = partition(split(condition or TRUE), lambda part: part.contains(OuterReference))
             return plan.copy(condition=conjoin(inside)), conditions + outside
         case _ if any(expression.contains(OuterReference) for expression in plan.expressions):
-            pass
+            pass  # Only a condition can move out.
         case Project(columns):
             return plan.copy(columns=columns + missing), conditions
         case Aggregate(grouping, columns) if all(map(_picks_one_group, conditions)):
             if grouping or kind == "scalar":
-                return plan.copy(
-                    grouping=(*grouping, *attributes_in(conditions)), columns=columns + missing
-                ), conditions
+                grouping = (*grouping, *attributes_in(conditions))  # One answer for each outer value.
+                return plan.copy(grouping=grouping, columns=columns + missing), conditions
         case op.Sort(child=child):
             return child, conditions
         case op.GlobalLimit(rows, child) | op.LocalLimit(rows, child) if kind == "exists" and rows:
@@ -108,16 +107,10 @@ def pull_up_correlated_predicates(plan: LogicalPlan) -> LogicalPlan:
     def rewrite(subquery: Subquery) -> Expression:
         nonlocal source
         if not _reads_outside(subquery.plan):
-            if subquery.kind != "exists":
-                return (
-                    _decorrelated(subquery, plan)
-                    if subquery.kind == "in" and not subquery.conditions
-                    else subquery
-                )
-            if not subquery.conditions:
-                one = Project((Alias.new(Literal(1, IntegerType()), "col"),), subquery.plan)
-                return predicate("isnotnull", subquery.copy(kind="scalar", plan=op.limit(1, one)))
-            return subquery
+            if subquery.kind == "scalar" or subquery.conditions:  # It runs alone, or was pulled up before.
+                return subquery
+            if subquery.kind == "exists":
+                return _has_a_row(subquery)
         if subquery.kind != "scalar":
             return _decorrelated(subquery, plan)
         _check_place(plan, subquery)
@@ -129,6 +122,12 @@ def pull_up_correlated_predicates(plan: LogicalPlan) -> LogicalPlan:
         return rewritten
     rewritten = rewritten.with_children([source])
     return Project(plan.output, rewritten) if isinstance(plan, Filter) else rewritten
+
+
+def _has_a_row(subquery: Subquery) -> Expression:
+    """EXISTS (q) -> (SELECT 1 FROM q LIMIT 1) IS NOT NULL"""
+    one = Project((Alias.new(Literal(1, IntegerType()), "col"),), subquery.plan)
+    return predicate("isnotnull", subquery.copy(kind="scalar", plan=op.limit(1, one)))
 
 
 def _check_place(plan: LogicalPlan, subquery: Subquery) -> None:
@@ -162,6 +161,7 @@ def _value_when_empty(plan: LogicalPlan, value: Expression) -> Expression:
 def _join_scalar(
     outer: LogicalPlan, original: Subquery, subquery: Subquery
 ) -> tuple[LogicalPlan, Expression]:
+    """The outer query joined to the subquery, and what takes the place of the subquery in its expression."""
     inner, condition = subquery.plan, conjoin(subquery.conditions)
     value = inner.output[0].with_nullable(True)
     if max_rows(original.plan) > 1:
@@ -195,12 +195,17 @@ def rewrite_predicate_subquery(plan: LogicalPlan) -> LogicalPlan:
     """IN and EXISTS become semi joins, and their negations anti joins."""
     if not any(map(_is_test, plan.subqueries)):
         return plan
-    if not isinstance(plan, Filter):
-        if isinstance(plan, Join):
-            if plan.how not in ("Inner", "Cross") or not plan.condition:
-                raise NotSimulated("IN or EXISTS with a subquery in the condition of an outer join")
-            return rewrite_predicate_subquery.rewrite(Filter(plan.condition, plan.copy(condition=None)))
-        return Project(plan.output, _with_existence_joins(plan))
+    match plan:
+        case Filter():
+            return _filter_as_joins(plan)
+        case Join(how="Inner" | "Cross", condition=Expression() as condition):
+            return _filter_as_joins(Filter(condition, plan.copy(condition=None)))
+        case Join():
+            raise NotSimulated("IN or EXISTS with a subquery in the condition of an outer join")
+    return Project(plan.output, _with_existence_joins(plan))
+
+
+def _filter_as_joins(plan: Filter) -> LogicalPlan:
     tests, others = partition(split(plan.condition), lambda part: any(map(_is_test, part.walk())))
     result = filtered(others, plan.child)
     for test in tests:

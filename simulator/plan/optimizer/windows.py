@@ -20,6 +20,7 @@ from simulator.plan.relations import no_rows_of
 from simulator.plan.statistics import max_rows
 
 MAX_GROUP_LIMIT = 1000  # spark.sql.optimizer.windowGroupLimitThreshold
+_NEED_PARTITION_SIZE = ("percent_rank", "ntile", "cume_dist")
 
 
 def _window_below(plan: Window) -> Window | None:
@@ -54,23 +55,24 @@ def _looks_only_back(column: NamedExpression) -> bool:
     """Whether later rows can be dropped without changing it."""
     match column:
         case Alias(WindowExpression(function, frame=frame)) if frame:
-            needs_size = isinstance(function, Call) and function.name in (
-                "percent_rank",
-                "ntile",
-                "cume_dist",
-            )
+            needs_size = isinstance(function, Call) and function.name in _NEED_PARTITION_SIZE
             return (frame.kind, frame.lower, frame.upper) == ("rows", None, 0) and not needs_size
     return False
 
 
 def _rank_limit(plan: Filter, rank: NamedExpression) -> int | None:
+    """The highest rank that the filter lets through, if it sets one."""
     limits = []
     for part in split(plan.condition):
         match part:
-            case Call("=" | "<" | "<=" as name, (Attribute() as column, Literal(int(bound)))) | Call(
-                "=" | ">" | ">=" as name, (Literal(int(bound)), Attribute() as column)
-            ) if column.expr_id == rank.expr_id:
-                limits.append(bound - ("=" not in name))
+            case Call("=" | "<" | "<=" as name, (Attribute() as column, Literal(int(bound)))):
+                pass
+            case Call("=" | ">" | ">=" as name, (Literal(int(bound)), Attribute() as column)):
+                pass
+            case _:
+                continue
+        if column.expr_id == rank.expr_id:
+            limits.append(bound - 1 if name in ("<", ">") else bound)
     return min(limits, default=None)
 
 

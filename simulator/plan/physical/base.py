@@ -16,7 +16,7 @@ from simulator.plan.expressions import Attribute, Expression, SortOrder
 from simulator.plan.partitioning import Distribution, Partitioning, UnknownPartitioning
 from simulator.plan.query_plan import QueryPlan
 from simulator.plan.rows import no_rows, positional
-from simulator.plan.tree import Canonical
+from simulator.plan.tree import Canonical, remembered
 from simulator.plan.types import DataType
 
 if TYPE_CHECKING:
@@ -46,6 +46,10 @@ class Tags(Struct):
 
 class SparkPlan(QueryPlan["SparkPlan"], frozen=True):
     codegen: ClassVar[bool] = False  # Whether whole-stage code generation can fuse it with its neighbours.
+    finds_columns_by_id: ClassVar[bool] = False  # A join that takes its inputs' columns in any order.
+    zips_inputs: ClassVar[bool] = False  # A join whose tasks each read the same partition of both sides.
+    is_cache_stage: ClassVar[bool] = False  # AQE's stage that fills a cache.
+    is_result_stage: ClassVar[bool] = False  # AQE's last stage: nothing will be planned again.
 
     @cached_property
     def id(self) -> int:
@@ -96,6 +100,10 @@ class SparkPlan(QueryPlan["SparkPlan"], frozen=True):
         return False
 
     @property
+    def is_bucketed(self) -> bool:
+        return False
+
+    @property
     def reads_partitioned_files(self) -> bool:
         return False
 
@@ -130,12 +138,10 @@ class SparkPlan(QueryPlan["SparkPlan"], frozen=True):
     def required_orderings(self) -> Sequence[tuple[SortOrder, ...]]:
         return [()] * len(self.children)
 
+    @remembered
     def execute(self, session: Session) -> RDD:
         """The node makes its RDD once. That is why a second collect() finds the first one's shuffle files."""
-        if "rdd" not in self.__dict__:
-            self.__dict__["rdd"] = self.with_subquery_results(session).make_rdd(session)
-        rdd: RDD = self.__dict__["rdd"]
-        return rdd
+        return self.with_subquery_results(session).make_rdd(session)
 
     def with_subquery_results(self, session: Session) -> Self:
         """Its subqueries run first, and their values take their places."""

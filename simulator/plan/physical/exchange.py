@@ -21,7 +21,7 @@ from simulator.plan.partitioning import (
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.physical.basic import renamed
 from simulator.plan.rows import PARTITION, assemble
-from simulator.plan.tree import Boxed, Canonical
+from simulator.plan.tree import Boxed, Canonical, remembered
 from simulator.plan.types import DataType, IntegralType, LongType
 
 if TYPE_CHECKING:
@@ -57,14 +57,11 @@ class ShuffleExchangeExec(Exchange, frozen=True):
     def partitioning(self) -> Partitioning:
         return self.layout
 
+    @remembered
     def dependency(self, session: Session) -> ShuffleDependency:
-        if "dependency_made" not in self.__dict__:
-            rdd, ready = self.sent(session), self.with_subquery_results(session)
-            self.__dict__["dependency_made"] = ShuffleDependency(
-                rdd, ready._partitioner(session), self.output, str(self.layout), session.conf.settings
-            )
-        dependency: ShuffleDependency = self.__dict__["dependency_made"]
-        return dependency
+        rdd = self.sent(session)
+        partitioner = self.with_subquery_results(session)._partitioner(session)
+        return ShuffleDependency(rdd, partitioner, self.output, str(self.layout), session.conf.settings)
 
     def _partitioner(self, session: Session) -> partitioners.Partitioner:
         match self.layout:
@@ -76,10 +73,9 @@ class ShuffleExchangeExec(Exchange, frozen=True):
                 return partitioners.round_robin_partitioner(self.output, n)
         return partitioners.single_partitioner()
 
+    @remembered
     def execute(self, session: Session) -> RDD:
-        if "rdd" not in self.__dict__:
-            self.__dict__["rdd"] = self.read(session, Scope(self.name))
-        return super().execute(session)
+        return self.read(session, Scope(self.name))
 
     def read(self, session: Session, scope: Scope, specs: Sequence[PartitionSpec] | None = None) -> RDD:
         return shuffled_rdd(scope, self.dependency(session), specs)
@@ -103,11 +99,9 @@ class BroadcastExchangeExec(Exchange, frozen=True):
     def partitioning(self) -> Partitioning:
         return BroadcastPartitioning()
 
+    @remembered
     def broadcast(self, session: Session) -> pl.DataFrame:
-        if "rows" not in self.__dict__:
-            self.__dict__["rows"] = session.cluster.run_job(self.sent(session), purpose="broadcast")
-        rows: pl.DataFrame = self.__dict__["rows"]
-        return rows
+        return session.cluster.run_job(self.sent(session), purpose="broadcast")
 
     def arguments(self) -> Sequence[object]:
         keys = ", ".join(self._packed_keys())
@@ -150,7 +144,7 @@ class ReusedExchangeExec(SparkPlan, frozen=True):
     """An exchange that is in the query twice runs once."""
 
     output: tuple[Attribute, ...]
-    original: Boxed[ShuffleExchangeExec | BroadcastExchangeExec]
+    original: Boxed[Exchange]
 
     @cached_property
     def canonical(self) -> Canonical:

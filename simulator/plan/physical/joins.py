@@ -26,6 +26,7 @@ _TESTS = ("LeftSemi", "LeftAnti", "ExistenceJoin")  # They ask only whether a le
 
 
 class JoinExec(SparkPlan, frozen=True):
+    finds_columns_by_id = True
     codegen = True
     hashes: ClassVar[bool] = False  # A hash table gives the rows of one key newest first.
 
@@ -121,6 +122,8 @@ class JoinExec(SparkPlan, frozen=True):
 
 class ShuffledJoin(JoinExec, frozen=True):
     """Both sides are hashed by their keys into the same number of partitions."""
+
+    zips_inputs = True
 
     is_skewed: bool = False  # AQE has split its large partitions, so equal keys may be apart.
 
@@ -321,6 +324,7 @@ class CartesianProductExec(JoinExec, frozen=True):
     """One task for each pair of partitions."""
 
     codegen = False
+    finds_columns_by_id = False
 
     def make_rdd(self, session: Session) -> RDD:
         def join(left: pl.DataFrame, right: pl.DataFrame, _: TaskSet) -> pl.DataFrame:

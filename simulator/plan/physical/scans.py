@@ -21,7 +21,7 @@ from simulator.plan.physical.base import SparkPlan, listed
 from simulator.plan.query_plan import QueryPlan
 from simulator.plan.rows import PARTITION, assemble, bind, no_rows, partition_ids, positional
 from simulator.plan.statistics import Statistics
-from simulator.plan.tree import Boxed, Canonical, bracketed
+from simulator.plan.tree import Boxed, Canonical, bracketed, remembered
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -238,9 +238,9 @@ class InMemoryTableScanExec(SparkPlan, frozen=True):
     def store(self) -> int | None:
         return self.relation.cache.id
 
-    def _renamed[E: Expression](self, expression: E) -> E:
-        renamed: E = expression.substitute(by_position(self.relation.cache.plan.output, self.relation.output))  # type: ignore[assignment]
-        return renamed
+    def _renamed[E: (Partitioning, SortOrder)](self, layout: E) -> E:
+        columns = by_position(self.relation.cache.plan.output, self.relation.output)
+        return layout.map_children(lambda key: key.substitute(columns))
 
     # Not remembered: an adaptive plan under the cache knows these only once it has run.
     @property
@@ -281,11 +281,9 @@ class SubqueryExec(SparkPlan, frozen=True):
     def canonical(self) -> Canonical:
         return self.child.canonical
 
+    @remembered
     def execute_collect(self, session: Session) -> pl.DataFrame:
-        if "rows" not in self.__dict__:
-            self.__dict__["rows"] = self.child.execute_collect(session)
-        rows: pl.DataFrame = self.__dict__["rows"]
-        return rows
+        return self.child.execute_collect(session)
 
     def arguments(self) -> Sequence[object]:
         return [self.label, f"[id=#{self.id}]"]

@@ -11,9 +11,10 @@ from simulator.functions.evaluate import evaluate
 from simulator.functions.literals import literal_at
 from simulator.plan.expressions import FALSE, Attribute, Call, Expression, aliases_in, predicate
 from simulator.plan.logical import Filter
+from simulator.plan.optimizer.booleans import COMPARISONS
 from simulator.plan.physical.base import ScalarSubquery, SparkPlan
 from simulator.plan.physical.basic import ColumnarToRowExec, FilterExec, ProjectExec
-from simulator.plan.physical.exchange import ReusedExchangeExec
+from simulator.plan.physical.exchange import Exchange, ReusedExchangeExec
 from simulator.plan.physical.files import FileSourceScanExec
 from simulator.plan.physical.joins import BroadcastHashJoinExec
 from simulator.plan.relations import LogicalQueryStage
@@ -24,21 +25,7 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
     from simulator.plan.logical import LogicalPlan
 
-_SELECTIVE = (
-    "=",
-    "<=>",
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "in",
-    "inset",
-    "like",
-    "rlike",
-    "startswith",
-    "endswith",
-    "contains",
-)
+_SELECTIVE = (*COMPARISONS, "in", "inset", "like", "rlike", "startswith", "endswith", "contains")
 
 
 class SubqueryBroadcastExec(SparkPlan, frozen=True):
@@ -78,29 +65,31 @@ def prune_partitions(join: SparkPlan) -> SparkPlan:
     if not (source and _is_selective(source)):
         return join
     # Under AQE the broadcast has run already. Otherwise the scan comes first, and the join reuses it.
-    [exchange] = built.wrapped or [built]
-    original = exchange.original if isinstance(exchange, ReusedExchangeExec) else Boxed(exchange)
-    again = ReusedExchangeExec(built.output, original)  # type: ignore[arg-type]
+    for_join, for_scan = (built, _again(built)) if built.wrapped else (_again(built), built)
     pruned = streamed
     for key, built_key in zip(*join.sides(join.left_keys, join.right_keys), strict=True):
-        pruned = _with_filter(
-            pruned, key, SubqueryBroadcastExec(built_key, again if built.wrapped else built)
-        )
-    return (
-        join
-        if pruned is streamed
-        else join.with_children(join.sides(pruned, built if built.wrapped else again))
-    )
+        pruned = _with_filter(pruned, key, SubqueryBroadcastExec(built_key, for_scan))
+    return join if pruned is streamed else join.with_children(join.sides(pruned, for_join))
+
+
+def _again(built: SparkPlan) -> SparkPlan:
+    """A second reader of the same broadcast."""
+    [exchange] = built.wrapped or [built]
+    if isinstance(exchange, ReusedExchangeExec):
+        return ReusedExchangeExec(built.output, exchange.original)
+    assert isinstance(exchange, Exchange)
+    return ReusedExchangeExec(built.output, Boxed(exchange))
 
 
 def _is_selective(plan: LogicalPlan) -> bool:
-    return any(
-        _is_selective(node.replaced.value)
-        if isinstance(node, LogicalQueryStage)
-        else isinstance(node, Filter)
-        and any(call.name in _SELECTIVE for call in node.condition.collect(Call))
-        for node in plan.walk()
-    )
+    """Whether it has a filter that is likely to drop rows. Without one, no folder would be skipped."""
+    for node in plan.walk():
+        match node:
+            case LogicalQueryStage(replaced=Boxed(original)) if _is_selective(original):
+                return True
+            case Filter(condition) if any(call.name in _SELECTIVE for call in condition.collect(Call)):
+                return True
+    return False
 
 
 def _with_filter(plan: SparkPlan, key: Expression, keys: SubqueryBroadcastExec) -> SparkPlan:

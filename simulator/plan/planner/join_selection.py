@@ -1,78 +1,127 @@
 """Which way a join runs: as a hint says, or by the estimated size of its sides. Spark: JoinSelection."""
 
+from typing import Literal
+
 from simulator.conf import SQLConf
-from simulator.plan.join_keys import BUILDS_LEFT, BUILDS_RIGHT, join_keys, null_aware_keys
-from simulator.plan.logical import Join, LogicalPlan
+from simulator.plan.join_keys import join_keys, null_aware_keys
+from simulator.plan.join_types import BUILDS_LEFT, BUILDS_RIGHT, INNER_LIKE, SEMI_OR_ANTI
+from simulator.plan.logical import Join, JoinHint, LogicalPlan
 from simulator.plan.partitioning import BroadcastPartitioning
 from simulator.plan.physical import joins
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.relations import LogicalQueryStage
 from simulator.plan.statistics import Estimator
 
+type Side = Literal["left", "right"]
 
-def plan_join(
-    join: Join, left: SparkPlan, right: SparkPlan, statistics: Estimator, conf: SQLConf
-) -> SparkPlan:
-    sizes = statistics(join.left).size, statistics(join.right).size
-    keys, inner = join_keys(join), join.how in ("Inner", "Cross")
 
-    def build_side(wanted: list[bool], allowed: tuple[bool, bool] = (True, True)) -> bool | None:
-        """True for the left. If both would do, the smaller, and the right on a tie."""
-        can_left, can_right = (want and ok for want, ok in zip(wanted, allowed, strict=True))
-        return sizes[0] < sizes[1] if can_left and can_right else can_left if can_left or can_right else None
+class JoinSelection:
+    """The side that is "built" is held in memory, and the rows of the other stream past it."""
 
-    def hinted(hint: str) -> list[bool]:
-        return [given == hint for given in join.hints]
-
-    def make[J: joins.JoinExec](kind: type[J], builds_left: bool = False) -> J:
-        if kind in (joins.BroadcastNestedLoopJoinExec, joins.CartesianProductExec):
-            return kind((), (), join.how, join.condition, left, right, builds_left, join.exists)
-        return kind(keys.left, keys.right, join.how, keys.rest, left, right, builds_left, join.exists)
-
-    small = [
-        size <= _threshold(side, conf) and hint != "no_broadcast_hash"
-        for side, size, hint in zip(join.children, sizes, join.hints, strict=True)
-    ]
-    broadcastable = join.how in BUILDS_LEFT, join.how in BUILDS_RIGHT
-    hashable = keys.left and join.how != "LeftSingle"
-    if aware := null_aware_keys(join):
-        return joins.BroadcastHashJoinExec(
-            aware.left, aware.right, join.how, None, left, right, null_aware=True
+    def __init__(
+        self, join: Join, left: SparkPlan, right: SparkPlan, statistics: Estimator, conf: SQLConf
+    ) -> None:
+        self.join, self.left, self.right, self.conf = join, left, right, conf
+        self.keys = join_keys(join)
+        self.left_size, self.right_size = statistics(join.left).size, statistics(join.right).size
+        small = _sides(
+            self.left_size <= _threshold(join.left, conf), self.right_size <= _threshold(join.right, conf)
         )
-    # A side that AQE has broadcast already must be used as it is.
-    if (
-        side := build_side([isinstance(c.partitioning, BroadcastPartitioning) for c in (left, right)])
-    ) is not None:
-        return make(joins.BroadcastHashJoinExec if keys.left else joins.BroadcastNestedLoopJoinExec, side)
+        self.small = small - self._hinted("no_broadcast_hash")
+        self.broadcastable = _sides(join.how in BUILDS_LEFT, join.how in BUILDS_RIGHT)
+        self.hashable = _sides(join.how not in (*SEMI_OR_ANTI, "ExistenceJoin", "LeftSingle"), True)
 
-    if keys.left:
-        shuffle_hashable = join.how not in ("LeftSemi", "LeftAnti", "ExistenceJoin", "LeftSingle"), True
-        if (side := build_side(hinted("broadcast"), broadcastable)) is not None:
-            return make(joins.BroadcastHashJoinExec, side)
-        if any(hinted("merge")) and hashable:
-            return make(joins.SortMergeJoinExec, join.how == "RightOuter")
-        if (side := build_side(hinted("shuffle_hash"), shuffle_hashable)) is not None:
-            return make(joins.ShuffledHashJoinExec, side)
-        if any(hinted("shuffle_replicate_nl")) and inner:
-            return make(joins.CartesianProductExec)
-        if (side := build_side(small, broadcastable)) is not None:
-            return make(joins.BroadcastHashJoinExec, side)
-        if not conf.flag("spark.sql.join.preferSortMergeJoin"):
-            room = conf.size("spark.sql.autoBroadcastJoinThreshold") * conf.shuffle_partitions
-            much_smaller = [mine < room and mine * 3 <= theirs for mine, theirs in (sizes, sizes[::-1])]
-            if (side := build_side(much_smaller, shuffle_hashable)) is not None:
-                return make(joins.ShuffledHashJoinExec, side)
-        if hashable:
-            return make(joins.SortMergeJoinExec, join.how == "RightOuter")
+    def plan(self) -> SparkPlan:
+        if keys := null_aware_keys(self.join):
+            return joins.BroadcastHashJoinExec(
+                keys.left, keys.right, self.join.how, None, self.left, self.right, null_aware=True
+            )
+        # A side that AQE has broadcast already must be used as it is.
+        if side := self._pick(_sides(_is_broadcast(self.left), _is_broadcast(self.right))):
+            if self.keys.left:
+                return self._on_keys(joins.BroadcastHashJoinExec, side)
+            return self._on_condition(joins.BroadcastNestedLoopJoinExec, side)
+        if self.keys.left and (chosen := self._by_hint() or self._by_size()):
+            return chosen
+        return self._every_pair()
 
-    either = inner or join.how == "FullOuter"
-    preferred = sizes[0] < sizes[1] if either else join.how == "RightOuter"
-    if join.how == "LeftSingle":
-        return make(joins.BroadcastNestedLoopJoinExec)
-    if not any(hinted("broadcast")) and inner and (any(hinted("shuffle_replicate_nl")) or not any(small)):
-        return make(joins.CartesianProductExec)
-    wanted = hinted("broadcast") if any(hinted("broadcast")) else small
-    return make(joins.BroadcastNestedLoopJoinExec, wanted[0] if wanted[0] != wanted[1] else preferred)
+    def _by_hint(self) -> SparkPlan | None:
+        if side := self._pick(self._hinted("broadcast") & self.broadcastable):
+            return self._on_keys(joins.BroadcastHashJoinExec, side)
+        if self._hinted("merge") and (merge := self._sort_merge()):
+            return merge
+        if side := self._pick(self._hinted("shuffle_hash") & self.hashable):
+            return self._on_keys(joins.ShuffledHashJoinExec, side)
+        if self._hinted("shuffle_replicate_nl") and self.join.how in INNER_LIKE:
+            return self._on_condition(joins.CartesianProductExec)
+        return None
+
+    def _by_size(self) -> SparkPlan | None:
+        """A broadcast needs no shuffle, so it comes first."""
+        if side := self._pick(self.small & self.broadcastable):
+            return self._on_keys(joins.BroadcastHashJoinExec, side)
+        if not self.conf.flag("spark.sql.join.preferSortMergeJoin"):
+            # Each of its partitions must fit in a hash table, and the other side must be much larger.
+            room = self.conf.size("spark.sql.autoBroadcastJoinThreshold") * self.conf.shuffle_partitions
+            left, right = self.left_size, self.right_size
+            fitting = _sides(left < room and left * 3 <= right, right < room and right * 3 <= left)
+            if side := self._pick(fitting & self.hashable):
+                return self._on_keys(joins.ShuffledHashJoinExec, side)
+        return self._sort_merge()
+
+    def _sort_merge(self) -> SparkPlan | None:
+        if self.join.how == "LeftSingle":
+            return None
+        return self._on_keys(joins.SortMergeJoinExec, self._inner_side)
+
+    def _every_pair(self) -> SparkPlan:
+        """With no key to hash or sort by, each row is tested against each row of the other side."""
+        how, hinted = self.join.how, self._hinted("broadcast")
+        if how == "LeftSingle":
+            return self._on_condition(joins.BroadcastNestedLoopJoinExec)
+        if how in INNER_LIKE and not hinted and (self._hinted("shuffle_replicate_nl") or not self.small):
+            return self._on_condition(joins.CartesianProductExec)
+        wanted = hinted or self.small
+        if len(wanted) == 1:
+            [side] = wanted
+        else:
+            side = self._smaller_side if how in (*INNER_LIKE, "FullOuter") else self._inner_side
+        return self._on_condition(joins.BroadcastNestedLoopJoinExec, side)
+
+    def _hinted(self, hint: JoinHint) -> set[Side]:
+        left, right = self.join.hints
+        return _sides(left == hint, right == hint)
+
+    def _pick(self, candidates: set[Side]) -> Side | None:
+        return self._smaller_side if len(candidates) == 2 else next(iter(candidates), None)
+
+    @property
+    def _smaller_side(self) -> Side:
+        return "left" if self.left_size < self.right_size else "right"
+
+    @property
+    def _inner_side(self) -> Side:
+        """The one whose unmatched rows an outer join drops."""
+        return "left" if self.join.how == "RightOuter" else "right"
+
+    def _on_keys(self, kind: type[joins.JoinExec], built: Side) -> SparkPlan:
+        keys, join = self.keys, self.join
+        return kind(
+            keys.left, keys.right, join.how, keys.rest, self.left, self.right, built == "left", join.exists
+        )
+
+    def _on_condition(self, kind: type[joins.JoinExec], built: Side = "right") -> SparkPlan:
+        join = self.join
+        return kind((), (), join.how, join.condition, self.left, self.right, built == "left", join.exists)
+
+
+def _sides(left: bool, right: bool) -> set[Side]:
+    sides: dict[Side, bool] = {"left": left, "right": right}
+    return {side for side, chosen in sides.items() if chosen}
+
+
+def _is_broadcast(plan: SparkPlan) -> bool:
+    return isinstance(plan.partitioning, BroadcastPartitioning)
 
 
 def _threshold(side: LogicalPlan, conf: SQLConf) -> int:

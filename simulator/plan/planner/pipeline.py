@@ -8,11 +8,11 @@ from simulator.plan.compound import Subquery
 from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.physical.base import ScalarSubquery, SparkPlan
-from simulator.plan.physical.exchange import BroadcastExchangeExec, Exchange, ShuffleExchangeExec
+from simulator.plan.physical.exchange import Exchange
 from simulator.plan.physical.scans import InMemoryTableScanExec, ReusedSubqueryExec, SubqueryExec
 from simulator.plan.planner.preparations import Exchanges, finish, prepare, reused
 from simulator.plan.planner.strategies import Planner
-from simulator.plan.tree import Boxed, Canonical
+from simulator.plan.tree import Boxed, Canonical, identity
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -65,8 +65,7 @@ class Pipeline:
             plan = plan.transform_expressions(
                 lambda e: e.copy(plan=self._reuse_within(e.plan)) if isinstance(e, ScalarSubquery) else e
             )
-        is_exchange = isinstance(plan, ShuffleExchangeExec | BroadcastExchangeExec)
-        return reused(plan, self.exchanges, self.conf) if is_exchange else plan  # type: ignore[arg-type]
+        return reused(plan, self.exchanges, self.conf) if isinstance(plan, Exchange) else plan
 
     def _reuse_within(self, subquery: SparkPlan) -> SparkPlan:
         if isinstance(subquery, ReusedSubqueryExec):
@@ -100,9 +99,9 @@ def _unshared(plan: LogicalPlan) -> LogicalPlan:
 
     def visit(node: LogicalPlan) -> LogicalPlan:
         result = node.map_children(visit)
-        if result is node and id(node) in seen:
+        if result is node and identity(node) in seen:
             return node.copy()
-        seen.add(id(node))
+        seen.add(identity(node))
         return result
 
     return visit(plan)

@@ -9,12 +9,15 @@ from simulator.plan.expressions import Attribute, Call, Expression
 from simulator.plan.physical.aggregates import AggregateExec, SortAggregateExec
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.basic import ColumnarToRowExec, ExpandExec, FilterExec, ProjectExec, SortExec
-from simulator.plan.physical.exchange import BroadcastExchangeExec, ReusedExchangeExec, ShuffleExchangeExec
+from simulator.plan.physical.exchange import (
+    Exchange,
+    ReusedExchangeExec,
+)
 from simulator.plan.physical.limits import TakeOrderedAndProjectExec
 from simulator.plan.physical.scans import LocalTableScanExec
 from simulator.plan.physical.windows import WindowExec, WindowGroupLimitExec
 from simulator.plan.planner.requirements import ensure_requirements
-from simulator.plan.tree import Boxed, Canonical
+from simulator.plan.tree import Boxed, Canonical, identity
 
 MAX_CODEGEN_FIELDS = 100
 _INTERPRETED = (
@@ -29,7 +32,7 @@ def prepare(plan: SparkPlan, conf: SQLConf, keeps_partitioning: bool) -> SparkPl
     """With AQE this runs again each time that the query is planned again."""
     plan = ensure_requirements(_without_redundant_projects(plan, True), conf.shuffle_partitions)
     plan = plan.transform_up(_simplify)
-    if not keeps_partitioning and any(getattr(node, "is_bucketed", False) for node in plan.walk()):
+    if not keeps_partitioning and any(node.is_bucketed for node in plan.walk()):
         from simulator.plan.planner.bucketing import disable_unnecessary_bucketed_scans
 
         return disable_unnecessary_bucketed_scans(plan)
@@ -39,23 +42,27 @@ def prepare(plan: SparkPlan, conf: SQLConf, keeps_partitioning: bool) -> SparkPl
 def _without_redundant_projects(plan: SparkPlan, order_matters: bool) -> SparkPlan:
     """A Project that only reorders a scan's columns, under an operator that finds them by name."""
     match plan:
-        case ProjectExec(columns, child):
-            ids = [[column.expr_id for column in side] for side in (columns, child.output)]
-            same = ids[0] == ids[1] if order_matters else sorted(ids[0]) == sorted(ids[1])
-            if (
-                same
-                and plan.tags.logical is child.tags.logical
-                and all(type(c) is Attribute for c in columns)
-            ):
+        case ProjectExec(_, child):
+            if _is_redundant(plan, order_matters):
                 return _without_redundant_projects(child, order_matters)
             order_matters = False
         case AggregateExec():
             order_matters = any(aggregate.mode in ("Final", "PartialMerge") for aggregate in plan.aggregates)
         case TakeOrderedAndProjectExec():
             order_matters = False
-        case _ if not (isinstance(plan, FilterExec | WindowExec | ExpandExec) or "Join" in plan.name):
+        case FilterExec() | WindowExec() | ExpandExec():
+            pass  # These, and joins, hand on what the operator above needs.
+        case _ if not plan.finds_columns_by_id:
             order_matters = True
     return plan.map_children(lambda child: _without_redundant_projects(child, order_matters))
+
+
+def _is_redundant(project: ProjectExec, order_matters: bool) -> bool:
+    if project.tags.logical is not project.child.tags.logical or project.computed:
+        return False
+    wanted = [column.expr_id for column in project.columns]
+    given = [column.expr_id for column in project.child.output]
+    return wanted == given if order_matters else sorted(wanted) == sorted(given)
 
 
 def _simplify(plan: SparkPlan) -> SparkPlan:
@@ -76,15 +83,11 @@ def _simplify(plan: SparkPlan) -> SparkPlan:
 def _merged_with_partial(final: AggregateExec) -> AggregateExec:
     """With no exchange between them, the two steps of an aggregate are one."""
     partial = final.child
-    if not (
-        isinstance(partial, AggregateExec)
-        and partial.clustering is None
-        and partial.tags.logical is final.tags.logical
-    ):
+    if not isinstance(partial, AggregateExec) or partial.tags.logical is not final.tags.logical:
         return final
-    if any(a.mode != "Final" for a in final.aggregates) or any(
-        a.mode != "Partial" for a in partial.aggregates
-    ):
+    starts = partial.clustering is None and all(a.mode == "Partial" for a in partial.aggregates)
+    ends = all(a.mode == "Final" for a in final.aggregates)
+    if not (starts and ends):  # The steps in the middle of a DISTINCT stay apart.
         return final
     if not all(isinstance(key, Attribute) for key in partial.grouping):  # Such as a normalized double.
         return final
@@ -116,7 +119,7 @@ def _with_codegen_stages(plan: SparkPlan, stage_numbers: Iterator[int]) -> Spark
 
     def number(root: SparkPlan) -> None:
         fused = [] if isinstance(root, LocalTableScanExec) else _fused_with(root)
-        members = set(map(id, fused))
+        members = set(map(identity, fused))
         for node in _inputs(root, members) if fused else root.children:
             number(node)
         stage = next(stage_numbers) if fused else None
@@ -127,19 +130,20 @@ def _with_codegen_stages(plan: SparkPlan, stage_numbers: Iterator[int]) -> Spark
     return plan
 
 
-def _inputs(plan: SparkPlan, members: set[int]) -> list[SparkPlan]:
-    return [
-        node
-        for child in plan.children
-        for node in (_inputs(child, members) if id(child) in members else [child])
-    ]
+def _inputs(plan: SparkPlan, members: set[int]) -> Iterator[SparkPlan]:
+    """The operators that feed a fused group from outside it."""
+    for child in plan.children:
+        if identity(child) in members:
+            yield from _inputs(child, members)
+        else:
+            yield child
 
 
 def _fused_with(plan: SparkPlan) -> list[SparkPlan]:
     too_wide = any(len(node.output) > MAX_CODEGEN_FIELDS for node in (plan, *plan.children))
     if not plan.supports_codegen or too_wide or any(map(_is_interpreted, plan.expressions)):
         return []
-    if plan.name.startswith(("SortMergeJoin", "ShuffledHashJoin")):  # These pull from two iterators.
+    if plan.zips_inputs:  # It pulls from two iterators, so neither input can be compiled into it.
         return [plan]
     return [plan, *(node for child in plan.children for node in _fused_with(child))]
 
@@ -148,14 +152,12 @@ def _is_interpreted(expression: Expression) -> bool:
     return any(call.name in _INTERPRETED for call in expression.collect(Call))
 
 
-type Exchanges = dict[Canonical, ShuffleExchangeExec | BroadcastExchangeExec]
+type Exchanges = dict[Canonical, Exchange]
 
 
-def reused(
-    exchange: ShuffleExchangeExec | BroadcastExchangeExec, seen: Exchanges, conf: SQLConf
-) -> SparkPlan:
+def reused(exchange: Exchange, seen: Exchanges, conf: SQLConf) -> SparkPlan:
     """The exchange, or a reference to an equal one that the query has already."""
-    first = (
-        seen.setdefault(exchange.canonical, exchange) if conf.flag("spark.sql.exchange.reuse") else exchange
-    )
+    if not conf.flag("spark.sql.exchange.reuse"):
+        return exchange
+    first = seen.setdefault(exchange.canonical, exchange)
     return exchange if first is exchange else ReusedExchangeExec(exchange.output, Boxed(first))

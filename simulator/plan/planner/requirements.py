@@ -1,14 +1,14 @@
 """Puts an exchange or a sort wherever a child lacks what its parent needs. Spark: EnsureRequirements."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from simulator.plan.expressions import Expression
+from simulator.plan.expressions import Expression, SortOrder
 from simulator.plan.partitioning import (
     BroadcastDistribution,
     ClusteredDistribution,
     Distribution,
     HashPartitioning,
-    Partitioning,
     SinglePartition,
     meanings,
 )
@@ -22,26 +22,17 @@ MAX_SINGLE_PARTITION_BYTES = 128 << 20
 
 def ensure_requirements(root: SparkPlan, num_partitions: int) -> SparkPlan:
     def ensure(plan: SparkPlan) -> SparkPlan:
-        match plan:
-            case ShuffleExchangeExec(
-                HashPartitioning() as wanted, child, "REPARTITION_BY_COL" | "REPARTITION_BY_NUM"
-            ):
-                if any(layout.canonical is wanted.canonical for layout in child.partitioning.alternatives):
-                    return child
         if not plan.children:
             return plan
+        if _repartitions_in_vain(plan):
+            return plan.children[0]
         if _needs_co_partitioning(plan):
             plan = _with_keys_in_child_order(plan)
-        required = plan.required_distributions()
-        children = [
-            _distributed(c, need, num_partitions) for c, need in zip(plan.children, required, strict=True)
-        ]
+        needs = zip(plan.children, plan.required_distributions(), strict=True)
+        children = [_distributed(child, need, num_partitions) for child, need in needs]
         if _needs_co_partitioning(plan):
             children = _co_partitioned(children, _join_keys(plan), num_partitions)
-        return plan.with_children([
-            child if child.is_sorted_by(order) else SortExec(order, False, child)
-            for child, order in zip(children, plan.required_orderings(), strict=True)
-        ])  # fmt: skip
+        return plan.with_children(list(map(_sorted, children, plan.required_orderings(), strict=True)))
 
     return root.transform_up(ensure)
 
@@ -50,17 +41,28 @@ def requirements_hold(root: SparkPlan) -> bool:
     """AQE checks its own changes with this. Spark: ValidateRequirements."""
     for plan in root.walk():
         needs = zip(plan.children, plan.required_distributions(), plan.required_orderings(), strict=True)
-        if not all(
-            child.partitioning.satisfies(need) and child.is_sorted_by(order) for child, need, order in needs
-        ):
-            return False
+        for child, distribution, order in needs:
+            if not (child.partitioning.satisfies(distribution) and child.is_sorted_by(order)):
+                return False
         if _needs_co_partitioning(plan):
-            shapes = [
-                _shape(child, keys) for child, keys in zip(plan.children, _join_keys(plan), strict=True)
-            ]
-            if None in shapes or len(set(shapes)) > 1:
+            left, right = map(_shape, plan.children, _join_keys(plan), strict=True)
+            if left is None or left != right:
                 return False
     return True
+
+
+def _repartitions_in_vain(plan: SparkPlan) -> bool:
+    """Whether the script asks for the very hashing that the rows have."""
+    match plan:
+        case ShuffleExchangeExec(
+            HashPartitioning() as wanted, child, "REPARTITION_BY_COL" | "REPARTITION_BY_NUM"
+        ):
+            return any(layout.canonical is wanted.canonical for layout in child.partitioning.alternatives)
+    return False
+
+
+def _sorted(child: SparkPlan, order: tuple[SortOrder, ...]) -> SparkPlan:
+    return child if child.is_sorted_by(order) else SortExec(order, False, child)
 
 
 def _distributed(child: SparkPlan, required: Distribution | None, num_partitions: int) -> SparkPlan:
@@ -98,26 +100,28 @@ def _co_partitioned(
     """A side that is hashed already sets the number of partitions, unless that took a shuffle of its own."""
     if all(isinstance(child.partitioning, SinglePartition) and _is_small(child) for child in children):
         return children
-    layouts = [
-        layout if layout and not layout.coalesced else None
-        for layout in map(_hash_of, children, keys, strict=True)
+    counts = list(map(_hashed_into, children, keys, strict=True))
+    in_place = [
+        count
+        for child, count in zip(children, counts, strict=True)
+        if count and not isinstance(child, ShuffleExchangeExec)
     ]
-    counts = [
-        (layout.num_partitions, isinstance(c, ShuffleExchangeExec))
-        for c, layout in zip(children, layouts, strict=True)
-        if layout
-    ]
-    in_place = [n for n, shuffles in counts if not shuffles]
-    n = max(in_place or [default, *(n for n, _ in counts)])
+    wanted = max(in_place or [default, *filter(None, counts)])
 
-    def fitted(child: SparkPlan, layout: Partitioning | None, own_keys: tuple[Expression, ...]) -> SparkPlan:
-        if layout and layout.num_partitions == n:
+    def fitted(child: SparkPlan, count: int | None, own_keys: tuple[Expression, ...]) -> SparkPlan:
+        if count == wanted:
             return child
         if isinstance(child, ShuffleExchangeExec):
-            return child.copy(layout=HashPartitioning(own_keys, n))
-        return ShuffleExchangeExec(HashPartitioning(own_keys, n), child)
+            return child.copy(layout=HashPartitioning(own_keys, wanted))
+        return ShuffleExchangeExec(HashPartitioning(own_keys, wanted), child)
 
-    return list(map(fitted, children, layouts, keys, strict=True))
+    return list(map(fitted, children, counts, keys, strict=True))
+
+
+def _hashed_into(child: SparkPlan, keys: Sequence[Expression]) -> int | None:
+    """Its number of partitions, if a shuffle of the other side could line up with them."""
+    layout = _hash_of(child, keys)
+    return layout.num_partitions if layout and not layout.coalesced else None
 
 
 def _is_small(plan: SparkPlan) -> bool:
@@ -129,15 +133,18 @@ def _with_keys_in_child_order(join: SparkPlan) -> SparkPlan:
     """A join on (a, b) can use a side that is hashed by (b, a)."""
     sides = _join_keys(join)
     for child, keys in zip(join.children, sides, strict=True):
-        for layout in child.partitioning.alternatives:
-            if isinstance(layout, HashPartitioning) and sorted(map(id, meanings(layout.keys))) == sorted(
-                map(id, meanings(keys))
-            ):
-                order = sorted(range(len(keys)), key=lambda i: meanings(layout.keys).index(keys[i].canonical))
-                left, right = (tuple(side[i] for i in order) for side in sides)
-                return (
-                    join
-                    if left == sides[0]
-                    else join.copy(left_keys=left, right_keys=right).tagged_like(join)
-                )
+        if order := _hashed_order(child, keys):
+            left, right = (tuple(side[i] for i in order) for side in sides)
+            return join if left == sides[0] else join.copy(left_keys=left, right_keys=right).tagged_like(join)
     return join
+
+
+def _hashed_order(child: SparkPlan, keys: Sequence[Expression]) -> list[int] | None:
+    """The positions of the keys in the order in which the child is hashed by them, if it is."""
+    wanted = meanings(keys)
+    for layout in child.partitioning.alternatives:
+        if isinstance(layout, HashPartitioning) and Counter(hashed := meanings(layout.keys)) == Counter(
+            wanted
+        ):
+            return sorted(range(len(keys)), key=lambda position: hashed.index(wanted[position]))
+    return None

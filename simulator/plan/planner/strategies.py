@@ -19,7 +19,7 @@ from simulator.plan.expressions import (
     split,
 )
 from simulator.plan.logical import GlobalLimit, LocalLimit, LogicalPlan, Offset
-from simulator.plan.optimizer.projections import collapse_project
+from simulator.plan.optimizer.projections import are_just, collapse_project
 from simulator.plan.partitioning import (
     HashPartitioning,
     Partitioning,
@@ -29,7 +29,7 @@ from simulator.plan.partitioning import (
 )
 from simulator.plan.physical import basic, limits, scans
 from simulator.plan.physical.base import SparkPlan
-from simulator.plan.physical.exchange import ShuffleExchangeExec
+from simulator.plan.physical.exchange import ShuffleExchangeExec, ShuffleOrigin
 from simulator.plan.physical.windows import WindowExec, WindowGroupLimitExec
 from simulator.plan.planner.aggregation import is_pandas_aggregate, plan_aggregate
 from simulator.plan.statistics import Estimator
@@ -75,9 +75,10 @@ class Planner:
             case op.Aggregate(child=child):
                 return plan_aggregate(plan, self.plan(child))
             case op.Join(left, right):
-                from simulator.plan.planner.join_selection import plan_join
+                from simulator.plan.planner.join_selection import JoinSelection
 
-                return plan_join(plan, self.plan(left), self.plan(right), self.statistics, self.session.conf)
+                sides = self.plan(left), self.plan(right)
+                return JoinSelection(plan, *sides, self.statistics, self.session.conf).plan()
             case op.Sort(order, is_global, child):
                 return basic.SortExec(order, is_global, self.plan(child))
             case GlobalLimit() | Offset():
@@ -86,21 +87,15 @@ class Planner:
                 return limits.LocalLimitExec(limit, self.plan(child))
             case op.Union(inputs):
                 return basic.UnionExec(tuple(map(self.plan, inputs)))
-            case op.Repartition(n, False, child):
-                return basic.CoalesceExec(n, self.plan(child))
-            case op.Repartition(n, True, child):
-                return ShuffleExchangeExec(_layout((), n), self.plan(child), "REPARTITION_BY_NUM")
-            case op.RepartitionByExpression(keys, child, count):
-                layout = _layout(keys, count or self.session.conf.shuffle_partitions)
-                return ShuffleExchangeExec(
-                    layout, self.plan(child), "REPARTITION_BY_NUM" if count else "REPARTITION_BY_COL"
-                )
-            case op.RebalancePartitions(keys, child, count):
-                layout = _layout(keys, count or self.session.conf.shuffle_partitions)
-                return ShuffleExchangeExec(
-                    layout,
-                    self.plan(child),
-                    "REBALANCE_PARTITIONS_BY_COL" if keys else "REBALANCE_PARTITIONS_BY_NONE",
+            case op.Repartition(count, shuffle=False, child=child):
+                return basic.CoalesceExec(count, self.plan(child))
+            case op.Repartition(count, shuffle=True, child=child):
+                return ShuffleExchangeExec(_layout((), count), self.plan(child), "REPARTITION_BY_NUM")
+            case op.RepartitionByExpression(num_partitions=given):
+                return self._shuffle(plan, "REPARTITION_BY_NUM" if given else "REPARTITION_BY_COL")
+            case op.RebalancePartitions(keys):
+                return self._shuffle(
+                    plan, "REBALANCE_PARTITIONS_BY_COL" if keys else "REBALANCE_PARTITIONS_BY_NONE"
                 )
             case op.Sample(lower, upper, with_replacement, seed, child):
                 return basic.SampleExec(lower, upper, with_replacement, seed, self.plan(child))
@@ -122,6 +117,12 @@ class Planner:
                 return plan_python(plan, self.plan(plan.child))
         return self._leaf(plan)
 
+    def _shuffle(
+        self, plan: op.RepartitionByExpression | op.RebalancePartitions, origin: ShuffleOrigin
+    ) -> SparkPlan:
+        layout = _layout(plan.keys, plan.num_partitions or self.session.conf.shuffle_partitions)
+        return ShuffleExchangeExec(layout, self.plan(plan.child), origin)
+
     def _leaf(self, plan: LogicalPlan) -> SparkPlan:
         match plan:
             case leaf.Range(num_slices=slices):
@@ -140,9 +141,8 @@ class Planner:
 
     def _pruned_scan(self, plan: LogicalPlan) -> SparkPlan | None:
         """Files and caches are planned with the Project and Filter above them, to read less."""
-        while (
-            isinstance(plan, op.Project) and type(plan.child) is op.Project
-        ):  # After AQE has removed a join.
+        # Two projections meet where AQE has removed a join.
+        while isinstance(plan, op.Project) and isinstance(plan.child, op.Project):
             if (collapsed := collapse_project.rewrite(plan)) is plan:
                 return None
             plan = collapsed
@@ -159,16 +159,10 @@ class Planner:
             read = read_types(read, columns, filters)
             scan, filters = plan_file_scan(source, read, filters, self.session)
         else:
-            listed = [column for column in columns if isinstance(column, Attribute)]
-            as_listed = len(listed) == len(columns) and len(read) == len(attributes_in(listed))
-            read = listed if as_listed else sorted(read, key=lambda column: (column.name, column.expr_id))
-            scan = scans.InMemoryTableScanExec(tuple(read), tuple(filters), source)
+            scan = scans.InMemoryTableScanExec(_cache_columns(read, columns), tuple(filters), source)
         condition = conjoin(filters)
         result = basic.FilterExec(condition, scan) if condition else scan
-        same = [c.expr_id for c in scan.output] == [
-            c.expr_id if isinstance(c, Attribute) else None for c in columns
-        ]
-        return result if same else basic.ProjectExec(tuple(columns), result)
+        return result if are_just(columns, scan.output) else basic.ProjectExec(tuple(columns), result)
 
     def _limit(self, plan: GlobalLimit | Offset) -> SparkPlan:
         limit, offset, child = _limit_and_offset(plan)
@@ -181,6 +175,14 @@ class Planner:
         return limits.GlobalLimitExec(
             limit, offset, below if limit is None else limits.LocalLimitExec(limit, below)
         )
+
+
+def _cache_columns(read: list[Attribute], columns: Sequence[NamedExpression]) -> tuple[Attribute, ...]:
+    """In the query's order if the scan alone can give its columns, and otherwise by name."""
+    plain = [column for column in columns if isinstance(column, Attribute)]
+    if len(plain) == len(columns) and len(read) == len(attributes_in(plain)):
+        return tuple(plain)
+    return tuple(sorted(read, key=lambda column: (column.name, column.expr_id)))
 
 
 def _windows(plan: op.Window, child: SparkPlan) -> SparkPlan:
@@ -233,14 +235,9 @@ def _sort_under(plan: LogicalPlan) -> op.Sort | None:
 def _layout(keys: tuple[Expression, ...], n: int) -> Partitioning:
     if n == 1:
         return SinglePartition()
-    order = tuple(key for key in keys if isinstance(key, SortOrder))
-    return (
-        RangePartitioning(order, n)
-        if order
-        else HashPartitioning(keys, n)
-        if keys
-        else RoundRobinPartitioning(n)
-    )
+    if order := tuple(key for key in keys if isinstance(key, SortOrder)):
+        return RangePartitioning(order, n)
+    return HashPartitioning(keys, n) if keys else RoundRobinPartitioning(n)
 
 
 def _linked(physical: SparkPlan, logical: LogicalPlan) -> SparkPlan:
@@ -254,8 +251,6 @@ def _linked(physical: SparkPlan, logical: LogicalPlan) -> SparkPlan:
 
 def _fresh_copy(plan: SparkPlan) -> SparkPlan:
     """Down to its query stages. What a node had worked out about its input may have changed since."""
-    return (
-        plan.with_children([*map(_fresh_copy, plan.children)]).copy().tagged_like(plan)
-        if plan.children
-        else plan
-    )
+    if not plan.children:
+        return plan
+    return plan.map_children(_fresh_copy).copy().tagged_like(plan)
