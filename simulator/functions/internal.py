@@ -4,6 +4,7 @@ import polars as pl
 
 from simulator.functions.registry import spark_function
 from simulator.functions.scope import Scope
+from simulator.plan.expressions import Call
 from simulator.plan.types import polars_type
 
 
@@ -39,11 +40,12 @@ def makedecimal(digits: pl.Expr, *, scope: Scope) -> pl.Expr:
     return digits.cast(pl.Decimal(38, dtype.scale)) / pl.lit(10**dtype.scale)
 
 
-@spark_function(
-    shown=lambda call: "precisetimestampconversion({}, {}, {})".format(
-        call.args[0], type(call.args[0].data_type).__name__, type(call.data_type).__name__
-    )
-)
+def _conversion_text(call: Call) -> str:
+    before, after = (type(value.data_type).__name__ for value in (call.args[0], call))
+    return f"{call.name}({call.args[0]}, {before}, {after})"
+
+
+@spark_function(shown=_conversion_text)
 def precisetimestampconversion(value: pl.Expr) -> pl.Expr:
     """Between a timestamp and its microseconds, for time windows."""
     return value.to_physical()

@@ -108,7 +108,7 @@ class ExpressionTranslator(ABC):
         return self._operator(tree)
 
     def _connected(self, tree: exp.And | exp.Or) -> Expression:
-        """Spark reads `a AND b AND c AND d` as `(a AND b) AND (c AND d)`, which keeps a long chain shallow."""
+        """Spark reads `a AND b AND c AND d` as `(a AND b) AND (c AND d)`, so a long chain stays shallow."""
         name, kind, operands, rest = _OPERATORS[type(tree)], type(tree), list[exp.Expr](), tree
         while type(rest) is kind:
             operands.append(rest.expression)
