@@ -24,14 +24,10 @@ from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.exchange import Exchange, ShuffleExchangeExec
 from simulator.plan.physical.scans import InMemoryTableScanExec
 from simulator.plan.planner.preparations import Exchanges, finish, prepare, reused
-from simulator.plan.tree import Boxed, identity
+from simulator.plan.tree import Boxed
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
-
-type Running = list[
-    tuple[QueryStageExec, Statistics]
-]  # Their jobs have run, but the planner does not know yet.
 
 
 class AdaptiveRun:
@@ -58,12 +54,13 @@ class AdaptiveRun:
     def final_plan(self, session: Session) -> SparkPlan:
         """Runs every stage but the last."""
         self.conf, parallelism = session.conf, session.cluster.default_parallelism
-        running: Running = []
         while not self.is_final:
             self.current = self._with_new_stages(self.current, parallelism)
             waiting = [stage for stage in self.current.collect(QueryStageExec) if not stage.has_ended]
+            # Broadcasts start first, because they time out if they wait.
+            for stage in sorted(waiting, key=lambda s: not isinstance(s, stages.BroadcastQueryStageExec)):
+                stage.finish(stage.materialize(session))
             if waiting:
-                running = _end_oldest(running + _start(waiting, running, session))
                 self._plan_again(parallelism)
             else:
                 self.current = self._result_stage(parallelism)
@@ -101,30 +98,6 @@ class AdaptiveRun:
         plan = self.current
         if not self.keeps_partitioning:
             plan = optimize_reads(plan, self.conf, parallelism)
-        plan = finish(plan, self.conf, self.codegen_numbers)
-        return stages.ResultQueryStageExec(next(self.stage_numbers), Boxed(plan))
-
-
-def _start(waiting: list[QueryStageExec], running: Running, session: Session) -> Running:
-    """Runs the jobs of the stages that are new, broadcasts first."""
-    started = {identity(stage) for stage, _ in running}
-    new = [stage for stage in waiting if identity(stage) not in started]
-    new.sort(key=lambda stage: not isinstance(stage, stages.BroadcastQueryStageExec))
-    return [(stage, stage.materialize(session)) for stage in new]
-
-
-def _end_oldest(running: Running) -> Running:
-    """Lets the planner see one stage's sizes, and ends with it any stage that only reuses it."""
-    oldest, _ = running[0]
-    for stage, measured in running:
-        if stage.plan.canonical is oldest.plan.canonical:
-            stage.finish(measured)
-    return [(stage, measured) for stage, measured in running if not stage.has_ended]
-
-    def _result_stage(self, parallelism: int) -> SparkPlan:
-        plan = (
-            self.current if self.keeps_partitioning else optimize_reads(self.current, self.conf, parallelism)
-        )
         plan = finish(plan, self.conf, self.codegen_numbers)
         return stages.ResultQueryStageExec(next(self.stage_numbers), Boxed(plan))
 

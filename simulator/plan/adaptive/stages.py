@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 class Outcome(Struct):
     """What a stage has to show for its jobs. The node itself cannot change."""
 
-    measured: Statistics | None = None  # Set only when the loop of `execution` lets the stage end.
+    measured: Statistics | None = None
     written: MapOutputStatistics | None = None
     sent: pl.DataFrame | None = None
 
