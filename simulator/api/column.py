@@ -5,6 +5,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from simulator.api.active import application
+from simulator.compute.client import Client
 from simulator.errors import (
     IllegalArgumentException,
     NotSimulated,
@@ -38,7 +39,7 @@ def expect(value: object, argument: str, *kinds: type) -> None:
         wanted = " or ".join(kind.__name__ for kind in kinds)
         raise PySparkTypeError(
             "NOT_EXPECTED_TYPE",
-            f"`{argument}` must be a {wanted}, and this is a {type(value).__name__}.",
+            f"`{argument}` must be of type {wanted}, not {type(value).__name__}.",
             hint="F.lit(value) makes a Column of a constant." if Column in kinds else None,
         )
 
@@ -95,12 +96,14 @@ def _reversed(name: str) -> Callable[[Column, Any], Column]:
 
 
 def _commuted(name: str) -> Callable[[Column, Any], Column]:
-    """Classic turns `1 + a` into `a + 1`, which shows in the column's name."""
-    return lambda self, other: call(name, other, self) if _is_remote() else call(name, self, other)
+    def operator(self: Column, other: Any) -> Column:
+        return call(name, self, other) if _client().commutes_operands else call(name, other, self)
+
+    return operator
 
 
-def _is_remote() -> bool:
-    return application().session.compute.remote
+def _client() -> Client:
+    return application().session.compute.client
 
 
 def _ordering(*, ascending: bool, nulls_first: bool) -> Callable[[Column], Column]:
@@ -199,9 +202,9 @@ class Column:
 
         expect(data_type, "dataType", DataType, str)
         target = parse_data_type(data_type) if isinstance(data_type, str) else data_type
-        match value := self._expression:  # On classic, a column keeps its name through any number of casts.
+        match value := self._expression:
             case Cast(UnresolvedAttribute((*_, name)) | DatasetColumn(Attribute(name)) | Alias(_, name)):
-                value = value if _is_remote() else Alias(value, name, UNASSIGNED)
+                value = Alias(value, name, UNASSIGNED) if _client().keeps_name_through_casts else value
         return Column(Cast(value, target, is_try=is_try, explicit=True))
 
     def over(self, window: WindowSpec) -> Column:

@@ -61,7 +61,8 @@ class Actions(BaseDataFrame):
 
     def tail(self, num: int) -> list[Row]:
         expect(num, "num", int)
-        if self._session.compute.remote or isinstance(self._dataset.execution().optimized, LocalRelation):
+        has_rdds = self._session.compute.client.has_rdds
+        if not has_rdds or isinstance(self._dataset.execution().optimized, LocalRelation):
             return self._collect("tail", Tail(num, self._plan))
         execution = self._dataset.execution()
         with self._action("tail"), execution.running() as rdd:
@@ -72,7 +73,7 @@ class Actions(BaseDataFrame):
     def isEmpty(self) -> bool:
         with self._action("isEmpty"):
             execution = self._dataset.query(limit(1, select([], self._plan)))
-            if self._session.compute.remote or isinstance(execution.optimized, LocalRelation):
+            if not self._session.compute.client.has_rdds or isinstance(execution.optimized, LocalRelation):
                 return not execution.collect().height
             with execution.running() as rdd:  # Run as an RDD, the limit shuffles a row from every partition.
                 frame = self._session.cluster.take(rdd, 1)
@@ -103,7 +104,7 @@ class Actions(BaseDataFrame):
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Row]:
         """One job for each partition, run when the loop gets to it. Spark Connect runs them all as one."""
-        if self._session.compute.remote:
+        if not self._session.compute.client.has_rdds:
             with self._action("toLocalIterator"):
                 return iter(self.collect())
         recorder, execution = self._session.recorder, self._dataset.execution()
@@ -146,7 +147,7 @@ class Actions(BaseDataFrame):
         require_pandas(name)
         with self._action(name):
             execution = self._dataset.execution()
-            if self._session.compute.remote:
+            if not self._session.compute.client.has_rdds:
                 return execution.collect(), execution.output
             with execution.running() as rdd:
                 frame = self._session.cluster.run_job(rdd)

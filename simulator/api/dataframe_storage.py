@@ -22,6 +22,7 @@ class StorageMethods(BaseDataFrame):
         return self._persist("cache", StorageLevel.MEMORY_AND_DISK_DESER)
 
     def persist(self, storageLevel: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> Self:
+        expect(storageLevel, "storageLevel", StorageLevel)
         return self._persist("persist", storageLevel)
 
     def _persist(self, name: str, level: StorageLevel) -> Self:
@@ -40,7 +41,7 @@ class StorageMethods(BaseDataFrame):
     @property
     def is_cached(self) -> bool:
         """Classic keeps only a flag on this object. A Spark Connect client asks the server."""
-        if self._session.compute.remote:
+        if self._session.compute.client.asks_if_cached:
             return self.storageLevel != StorageLevel.NONE
         return self._dataset.is_cached
 

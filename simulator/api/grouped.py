@@ -90,24 +90,28 @@ class GroupedData:
     def agg(self, *exprs: Any) -> DataFrame:
         insist(bool(exprs), "agg needs at least one aggregate.")
         if len(exprs) == 1 and isinstance(exprs[0], dict):
-            functions = exprs[0] if self._frame._session.compute.remote else _as_classic_reads(exprs[0])
+            functions = exprs[0]
+            if self._frame._session.compute.client.reorders_aggregate_dict:
+                functions = _as_classic_reads(functions)
             exprs = tuple(call(function, self._frame._column(name)) for name, function in functions.items())
         insist(all(isinstance(column, Column) for column in exprs), "Each aggregate must be a Column.")
         return self._aggregate([column._expression for column in exprs])
 
     def _numbers(self, names: Sequence[str]) -> list[Expression]:
         """Even Spark Connect reads the schema for this at once."""
-        dataset, remote = self._frame._dataset, self._frame._session.compute.remote
+        dataset, client = self._frame._dataset, self._frame._session.compute.client
         if not names:
             numeric = [c for c in dataset.output if isinstance(c.data_type, NumericType)]
-            return [UnresolvedAttribute((column.name,)) if remote else column for column in numeric]
+            return [
+                column if client.analyzes_early else UnresolvedAttribute((column.name,)) for column in numeric
+            ]
         analyzed = dataset.analyzed()
         for name in names:
             data_type = resolve_expression(name_expression(name), analyzed, dataset.session).data_type
             if not isinstance(data_type, NumericType):
                 message = f"This shortcut takes only numbers, and `{name}` is {data_type.sql}."
                 hint = "Use agg(F.max(...)) and the like, or cast the column."
-                if remote:
+                if client.checks_numeric_columns:
                     raise PySparkTypeError("NOT_NUMERIC_COLUMNS", message, hint=hint)
                 raise AnalysisException("_LEGACY_ERROR_TEMP_1323", message, hint=hint)
         return [name_expression(name) for name in names]
@@ -137,7 +141,7 @@ class GroupedData:
             )
         column = name_or_column(pivot_col)
         given = None if values is None else tuple(map(value_or_column, values))
-        if given is None and not self._frame._session.compute.remote:
+        if given is None and self._frame._session.compute.client.analyzes_early:
             given = self._values_of(column, self._frame._plan)
         pivoted = GroupedData(self._frame, "pivot", self._keys)
         pivoted._pivot = column, given

@@ -1,6 +1,7 @@
 """`createDataFrame` for data on the driver: a Python list, or a pandas frame."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -59,8 +60,9 @@ def columns_of(
 
 
 def plan_of_list(session: Session, data: Iterable[Any], schema: Schema, *, verify: bool) -> LogicalPlan:
-    rows, remote = list(data), session.compute.remote
-    session.app.options.limits.check("collected_rows", len(rows))
+    limits, client = session.app.options.limits, session.compute.client
+    rows = list(data if isinstance(data, list) else islice(data, limits.collected_rows + 1))
+    limits.check("collected_rows", len(rows))
     if not isinstance(schema, DataType):
         struct, verify = schema_for(rows, schema), False
         if schema and any(isinstance(row, dict) for row in rows):  # Values are found by their old names.
@@ -72,8 +74,10 @@ def plan_of_list(session: Session, data: Iterable[Any], schema: Schema, *, verif
         struct, rows = StructType([StructField("value", schema)]), [(row,) for row in rows]
     if rows and not struct:
         raise NotSimulated("createDataFrame with rows of no columns")
-    frame = columns_of(rows, struct, session.conf.settings, verify=verify, lenient=remote)
-    if remote:  # A client has no RDDs: it sends the rows inside the plan.
+    frame = columns_of(
+        rows, struct, session.conf.settings, verify=verify, lenient=client.converts_local_values
+    )
+    if not client.has_rdds:  # It sends the rows inside the plan.
         return LocalRelation(output_of(struct), LocalRows(frame))
 
     slices = session.cluster.default_parallelism
@@ -93,28 +97,32 @@ def plan_of_list(session: Session, data: Iterable[Any], schema: Schema, *, verif
 
 def plan_of_pandas(session: Session, data: Any, schema: Schema) -> LogicalPlan:
     """It goes through Arrow, so NaN becomes null and a naive timestamp is in the session's time zone."""
-    if isinstance(schema, StructType) and len(schema) != len(data.columns):
-        message = f"The schema has {len(schema)} fields, and the frame has {len(data.columns)} columns."
-        raise PySparkValueError("AXIS_LENGTH_MISMATCH", message)
     names = list(map(str, data.columns))
     try:
         given = [pl.Series(values, nan_to_null=True) for _, values in data.items()]
-        found = StructType(
-            [StructField(n, spark_type(c.dtype, TimestampType())) for n, c in zip(names, given, strict=True)]
-        )
-        struct = (
-            schema
-            if isinstance(schema, StructType)
-            else _renamed(found, schema if isinstance(schema, Sequence) else ())
-        )
-        columns = [
-            _from_arrow(c, f.dataType, session).alias(f"_{i}")
-            for i, (c, f) in enumerate(zip(given, struct, strict=True))
-        ]
+        return plan_of_columns(session, names, given, schema)
+    except PySparkValueError:
+        raise
     except TypeError, ValueError, pl.exceptions.PolarsError:  # PySpark falls back to plain rows too.
         rows = list(data.itertuples(index=False, name=None))
         return plan_of_list(session, rows, schema or names, verify=True)
-    return LocalRelation(output_of(struct), LocalRows(pl.DataFrame(columns)))
+
+
+def plan_of_columns(
+    session: Session, names: list[str], given: list[pl.Series], schema: Schema
+) -> LogicalPlan:
+    if isinstance(schema, StructType) and len(schema) != len(given):
+        message = f"The schema has {len(schema)} fields, and the frame has {len(given)} columns."
+        raise PySparkValueError("AXIS_LENGTH_MISMATCH", message)
+    if not isinstance(schema, StructType):
+        types = [spark_type(column.dtype, TimestampType()) for column in given]
+        found = StructType(list(map(StructField, names, types, strict=True)))
+        schema = _renamed(found, schema if isinstance(schema, Sequence) else ())
+    columns = [
+        _from_arrow(column, field.dataType, session).alias(f"_{i}")
+        for i, (column, field) in enumerate(zip(given, schema, strict=True))
+    ]
+    return LocalRelation(output_of(schema), LocalRows(pl.DataFrame(columns)))
 
 
 def _from_arrow(values: pl.Series, data_type: DataType, session: Session) -> pl.Series:

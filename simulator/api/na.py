@@ -30,7 +30,7 @@ class NaMethods(BaseDataFrame):
         def build(scope: Scope, child: LogicalPlan) -> LogicalPlan:
             checked = [column.name for column in scope.columns] if names is None else names
             least = thresh if thresh is not None else len(checked) if how == "any" else 1
-            by_name = names is not None or not self._session.compute.remote  # Which trips on a repeated name.
+            by_name = names is not None or self._session.compute.client.drops_nulls_by_name
             columns = map(Column, map(name_expression, checked) if by_name else scope.columns)
             return Filter(call("atleastnnonnulls", least, *columns)._expression, child)
 

@@ -188,7 +188,7 @@ class DataFrameWriter(FrameWriter):
 
     def __init__(self, df: DataFrame) -> None:
         super().__init__(df)
-        if not self._session.compute.remote and is_streaming(df._dataset.analyzed()):
+        if self._session.compute.client.analyzes_early and is_streaming(df._dataset.analyzed()):
             message = "A streaming DataFrame is written with writeStream."
             raise AnalysisException("CALL_ON_STREAMING_DATASET_UNSUPPORTED", message, sqlstate="42KDE")
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
+import polars as pl
+
 from simulator.api import active
 from simulator.api.column import Column, expect
 from simulator.api.dataframe import DataFrame
@@ -87,9 +89,9 @@ class Builder:
 
 
 def _configure(session: Session, key: str, value: str) -> None:
-    if session.compute.remote and key not in session.compute.initial_conf():
-        session.compute.require("builder option", key)
-    elif re.fullmatch(_SIZES_THE_CLUSTER, key):
+    if not session.compute.takes_builder_option(key):
+        return
+    if re.fullmatch(_SIZES_THE_CLUSTER, key):
         message = f"{key}={value} is ignored: --executors, --cores and --storage-memory size the cluster."
         session.recorder.notice(Notice("ignored", message))
     else:
@@ -172,9 +174,12 @@ class SparkSession:
             from simulator.api.rdd_conversions import dataframe_of
 
             return dataframe_of(self, data, schema, samplingRatio, verifySchema)
-        if library in ("numpy", "pyarrow"):
+        if library == "pyarrow" and isinstance(data, sys.modules["pyarrow"].Table):
+            columns = list(map(pl.Series, data.columns))
+            plan = local_data.plan_of_columns(self._session, data.column_names, columns, schema)
+        elif library in ("numpy", "pyarrow"):
             raise NotSimulated(f"createDataFrame from a {library} {type(data).__name__}")
-        if library == "pandas" and isinstance(data, sys.modules["pandas"].DataFrame):
+        elif library == "pandas" and isinstance(data, sys.modules["pandas"].DataFrame):
             plan = local_data.plan_of_pandas(self._session, data, schema)
         else:
             plan = local_data.plan_of_list(self._session, data, schema, verify=verifySchema)

@@ -91,7 +91,7 @@ class DataStreamWriter(FrameWriter):
         self._output_mode, self._trigger = "append", Trigger()
         self._name: str | None = None
         self._function: Callable[[DataFrame, int], object] | None = None
-        if not self._session.compute.remote:
+        if self._session.compute.client.analyzes_early:
             self._streaming_plan()
 
     def _streaming_plan(self) -> LogicalPlan:
@@ -137,7 +137,7 @@ class DataStreamWriter(FrameWriter):
         return self
 
     def foreachBatch(self, func: Callable[[DataFrame, int], object]) -> Self:
-        self._function = _copied(func) if self._session.compute.remote else func
+        self._function = func if self._session.compute.client.runs_batch_functions else _copied(func)
         return self.format("foreachBatch")
 
     def foreach(self, f: Any) -> Self:
@@ -292,7 +292,7 @@ class DataStreamWriter(FrameWriter):
     def _batch_session(self) -> SparkSession:
         """A stream has its own copy of the session: the script's `spark` cannot see a batch's views."""
         outer = self._session
-        if outer.compute.remote:
+        if not outer.compute.client.runs_batch_functions:
             return self._df.sparkSession
         inner = outer.new_session()
         inner.parent = outer

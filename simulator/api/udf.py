@@ -68,7 +68,7 @@ class UserDefinedFunction:
                 raise NotSimulated("a keyword argument of a UDF that cannot be passed by position")
             args = bound.args
         # Classic captures the outside variables now, for good. A Connect client does so anew for each action.
-        self._shipped = self._shipped or ShippedFunction(self.func, capture_now=not _is_remote())
+        self._shipped = self._shipped or ShippedFunction(self.func, capture_now=_captures_once())
         return Column(
             DeferredExpression(self._name, self._caller(self._shipped), tuple(map(name_or_column, args)))
         )
@@ -101,8 +101,8 @@ class UserDefinedFunction:
         )
 
 
-def _is_remote() -> bool:
-    return active.current().spark._session.compute.remote
+def _captures_once() -> bool:
+    return active.current().spark._session.compute.client.captures_udfs_once
 
 
 def udf(f: Any = None, returnType: DataType | str = StringType(), *, useArrow: bool | None = None) -> Any:  # noqa: B008
@@ -207,6 +207,6 @@ def _with_pandas(
     # The keys go in front of the other columns, so that a computed key can be shuffled and sorted by.
     plan = frame._plan if grouping is None else select([*keys, UnresolvedStar()], frame._plan)
     child = frame._dataset.session.analyze(plan)
-    call = udf._builder(ShippedFunction(func, capture_now=not _is_remote()))(*child.output[len(keys) :])
+    call = udf._builder(ShippedFunction(func, capture_now=_captures_once()))(*child.output[len(keys) :])
     named_keys = None if grouping is None else child.output[: len(keys)]
     return frame._derive(MapInPandas(named_keys, call, output_of(schema), child), operation)

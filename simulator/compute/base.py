@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, ClassVar
 
 from simulator.cluster.storage_level import StorageLevel
+from simulator.compute.client import Client
 from simulator.plan.expressions import Expression
 from simulator.plan.logical import LogicalPlan
 from simulator.trace.model import NearMiss, StorageEntry
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 class Compute(ABC):
     default_catalog: str  # Where a short table name is looked up.
     default_format: str  # Of a table that names none.
-    remote: ClassVar[bool]  # Spark Connect: the script is a client, and ships its functions anew each time.
+    client: ClassVar[Client]  # Which PySpark the script imports.
 
     def __init__(self, app: Application, cluster: Cluster) -> None:
         self.app, self.cluster = app, cluster
@@ -35,6 +36,10 @@ class Compute(ABC):
 
     @abstractmethod
     def initial_conf(self) -> dict[str, str]: ...
+
+    @abstractmethod
+    def takes_builder_option(self, key: str) -> bool:
+        """Whether `SparkSession.builder.config` can still set this key."""
 
     @abstractmethod
     def check_conf(self, key: str) -> None:

@@ -9,6 +9,7 @@ from simulator.cluster.storage_level import StorageLevel
 from simulator.compute.base import Compute
 from simulator.compute.cache_manager import CacheManager
 from simulator.compute.checkpoints import checkpoint
+from simulator.compute.client import CLASSIC
 from simulator.compute.near_misses import nearest
 from simulator.execution.query_execution import QueryExecution
 from simulator.plan.analyzer import bind_column
@@ -27,10 +28,15 @@ if TYPE_CHECKING:
 
 _DATABRICKS_RUNTIME = {"spark.sql.ansi.enabled": "false", "spark.sql.legacy.timeParserPolicy": "EXCEPTION"}
 
+_REFUSED_BY_DATABRICKS = {
+    "materialized view": ("MATERIALIZED_VIEW_OPERATION_NOT_ALLOWED.REQUIRES_DBSQL_PRO_PLUS", "56038"),
+    "streaming table": ("STREAMING_TABLE_OPERATION_NOT_ALLOWED.REQUIRES_SHARED_COMPUTE", "42601"),
+}
+
 
 class Classic(Compute):
     default_catalog = "spark_catalog"
-    remote = False
+    client = CLASSIC
 
     def __init__(self, app: Application, cluster: Cluster) -> None:
         super().__init__(app, cluster)
@@ -54,31 +60,28 @@ class Classic(Compute):
                 )
 
     def _needs_serverless(self, kind: str, verb: str) -> errors.PySparkException:
-        message, hint = (
-            f"A classic cluster cannot {verb} a {kind}.",
-            "Run it on serverless, or write a table.",
-        )
+        """Databricks knows these statements and refuses them. Apache Spark cannot even parse most."""
+        exception: Callable[..., errors.PySparkException]
         if self.on_databricks:
-            condition, sqlstate = {
-                "materialized view": (
-                    "MATERIALIZED_VIEW_OPERATION_NOT_ALLOWED.REQUIRES_DBSQL_PRO_PLUS",
-                    "56038",
-                ),
-                "streaming table": ("STREAMING_TABLE_OPERATION_NOT_ALLOWED.REQUIRES_SHARED_COMPUTE", "42601"),
-            }[kind]
-            return errors.AnalysisException(condition, message, hint=hint, sqlstate=sqlstate)
-        exception, condition, sqlstate = {
-            "CREATE": (
-                errors.UnsupportedOperationException,
-                "UNSUPPORTED_FEATURE.CREATE_PIPELINE_DATASET_QUERY_EXECUTION",
-                "0A000",
-            ),
-            "REFRESH": (errors.ParseException, "INVALID_SQL_SYNTAX.INVALID_REFRESH_RESOURCE_PATH", "42000"),
-        }.get(verb, (errors.ParseException, "PARSE_SYNTAX_ERROR", "42601"))
-        return exception(condition, message, hint=hint, sqlstate=sqlstate)
+            exception, (condition, sqlstate) = errors.AnalysisException, _REFUSED_BY_DATABRICKS[kind]
+        elif verb == "CREATE":
+            exception = errors.UnsupportedOperationException
+            condition, sqlstate = "UNSUPPORTED_FEATURE.CREATE_PIPELINE_DATASET_QUERY_EXECUTION", "0A000"
+        elif verb == "REFRESH":
+            exception = errors.ParseException
+            condition, sqlstate = "INVALID_SQL_SYNTAX.INVALID_REFRESH_RESOURCE_PATH", "42000"
+        else:
+            exception, condition, sqlstate = errors.ParseException, "PARSE_SYNTAX_ERROR", "42601"
+        message = f"A classic cluster cannot {verb} a {kind}."
+        return exception(
+            condition, message, hint="Run it on serverless, or write a table.", sqlstate=sqlstate
+        )
 
     def initial_conf(self) -> dict[str, str]:
         return (_DATABRICKS_RUNTIME if self.on_databricks else {}) | self.app.options.conf
+
+    def takes_builder_option(self, key: str) -> bool:
+        return True
 
     def check_conf(self, key: str) -> None:
         """Every key is open."""
@@ -127,15 +130,18 @@ class Classic(Compute):
         return self.caches.use_cached_data(plan)
 
     def note_reads(self, with_cached_data: LogicalPlan) -> None:
-        for node in all_nodes(with_cached_data) if self.caches.entries else ():
+        if not self.caches.entries:
+            return
+        for node in all_nodes(with_cached_data):
             if isinstance(node, InMemoryRelation) and node.cache.is_stale:
                 self.app.recorder.emit(StoreRead(node.cache.id, stale=True))
 
     def near_misses(self, analyzed: LogicalPlan, with_cached_data: LogicalPlan) -> list[NearMiss]:
         if not self.caches.entries:
             return []
-        if late := next(filter(None, map(self.caches.lookup, with_cached_data.walk())), None):
-            return [NearMiss(late.id, "planned before")]
+        for node in with_cached_data.walk():
+            if late := self.caches.lookup(node):  # It matches now, so it was made after the lookup.
+                return [NearMiss(late.id, "planned before")]
         if InMemoryRelation in with_cached_data.kinds:
             return []
         found = (
@@ -150,9 +156,10 @@ class Classic(Compute):
         self.caches.recache_by_path(path, "write")
 
     def on_drop(self, plan: LogicalPlan, *, is_view: bool) -> None:
-        self.caches.uncache_query(
-            self.app.session, plan, not is_view, "view dropped" if is_view else "table dropped"
-        )
+        if is_view:  # The rows of the caches that were built on it are still right.
+            self.caches.uncache_query(self.app.session, plan, cascade=False, cause="view dropped")
+        else:
+            self.caches.uncache_query(self.app.session, plan, cascade=True, cause="table dropped")
 
     def stop(self, session: Session) -> None:
         self.caches.clear("session ended")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 from simulator.cluster.storage_level import StorageLevel
 from simulator.compute.base import Compute
 from simulator.compute.checkpoints import checkpoint
+from simulator.compute.client import SPARK_CONNECT
 from simulator.compute.refusals import CACHE_ENVIRONMENT, REFUSALS, SETTABLE, is_dbfs, why_no_cache
 from simulator.compute.snapshots import LIFETIME_MS, Snapshot, schema_problems
 from simulator.errors import Py4JJavaError
@@ -47,7 +48,7 @@ ASSUMED = {
 class Serverless(Compute):
     default_catalog = "main"
     default_format = "delta"
-    remote = True
+    client = SPARK_CONNECT
 
     def __init__(self, app: Application, cluster: Cluster) -> None:
         super().__init__(app, cluster)
@@ -58,12 +59,9 @@ class Serverless(Compute):
             app.recorder.run.notices.append(Notice("model", message))
 
     def require(self, feature: str, subject: str = "") -> None:
-        if feature == "builder option":
-            message = f"{subject} is ignored, as the session exists already. That is cachelab's model."
-            self.app.recorder.notice(Notice("ignored", message))
-        elif feature == "pipelines import" and self.app.options.environment >= CACHE_ENVIRONMENT:
+        if feature == "pipelines import" and self.app.options.environment >= CACHE_ENVIRONMENT:
             return
-        elif assumed := ASSUMED.get((feature, subject)) or ASSUMED.get((feature, "")):
+        if assumed := ASSUMED.get((feature, subject)) or ASSUMED.get((feature, "")):
             self._model(assumed)
         if refusal := REFUSALS.get(feature):
             if refusal.modelled:
@@ -75,6 +73,12 @@ class Serverless(Compute):
 
     def initial_conf(self) -> dict[str, str]:
         return SETTABLE
+
+    def takes_builder_option(self, key: str) -> bool:
+        if key not in SETTABLE:
+            message = f"{key} is ignored, as the session exists already. That is cachelab's model."
+            self.app.recorder.notice(Notice("ignored", message))
+        return key in SETTABLE
 
     def check_conf(self, key: str) -> None:
         if key not in SETTABLE:
@@ -121,10 +125,13 @@ class Serverless(Compute):
         if refusal := why_no_cache(self.app.options.environment, self.app.options.cache_preview):
             self.require(refusal)
 
-    def _live(self) -> list[Snapshot]:
+    def _expire(self) -> None:
         for snapshot in self.snapshots.values():
             if self._is_too_old(snapshot.session):
                 snapshot.end("expired")
+
+    def _live(self) -> list[Snapshot]:
+        self._expire()
         return [snapshot for snapshot in self.snapshots.values() if not snapshot.ended]
 
     def _is_too_old(self, session: Session) -> bool:
@@ -168,7 +175,7 @@ class Serverless(Compute):
 
     def use_cached_data(self, session: Session, plan: LogicalPlan) -> LogicalPlan:
         """The snapshots are in the plan already. If one is gone, nothing falls back to its sources."""
-        self._live()
+        self._expire()
         action = self.app.recorder.step.action
         for snapshot in self._read_by(plan):
             if any(snapshot in self._read_by(view) for view in plan.collect(View)):
