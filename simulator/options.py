@@ -29,7 +29,7 @@ class Limits(Struct, frozen=True):
 
 
 # Those of the run in progress, for code as far from its session as the body of a function.
-current_limits = ContextVar("limits", default=Limits())  # noqa: B039
+current_limits = ContextVar("limits", default=Limits())
 
 
 class Options(Struct, frozen=True):

@@ -37,7 +37,7 @@ class UserDefinedFunction:
     def __init__(
         self,
         func: Function,
-        returnType: DataType | str = StringType(),  # noqa: B008
+        returnType: DataType | str = StringType(),
         name: str | None = None,
         evalType: int = EvalType.PICKLED,
         deterministic: bool = True,
@@ -105,7 +105,7 @@ def _captures_once() -> bool:
     return active.current().spark._session.compute.client.captures_udfs_once
 
 
-def udf(f: Any = None, returnType: DataType | str = StringType(), *, useArrow: bool | None = None) -> Any:  # noqa: B008
+def udf(f: Any = None, returnType: DataType | str = StringType(), *, useArrow: bool | None = None) -> Any:
     if f is None or isinstance(f, DataType | str):  # A decorator with arguments.
         return partial(udf, returnType=returnType if f is None else f, useArrow=useArrow)
     if useArrow is None:

@@ -13,13 +13,14 @@ from simulator.functions.literals import literal
 from simulator.functions.resolve import extract_value
 from simulator.plan.expressions import Alias, Attribute, Call, Expression
 from simulator.plan.logical import Aggregate, Filter, LogicalPlan, Project, Relation, SubqueryAlias, View
+from simulator.plan.relations import LogicalRelation, UnboundedRelation
 from simulator.plan.types import LongType, StringType, StructField, StructType, TimestampType
 from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedFunction, UnresolvedStar
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
 
-_SCANS = ("LogicalRelation", "StreamingRelation")
+_SCANS = (LogicalRelation, UnboundedRelation)
 METADATA = StructField(
     "_metadata",
     StructType(
@@ -58,9 +59,7 @@ def wants_file(node: LogicalPlan) -> bool:
             return all(column.name.lower() != METADATA.name for column in node.children[0].output)
         return _is_input_file_name(part)
 
-    if not isinstance(node, Project | Filter | Aggregate) or not any(
-        k.__name__ in _SCANS for k in node.child.kinds
-    ):
+    if not isinstance(node, Project | Filter | Aggregate) or not node.child.contains(*_SCANS):
         return False
     return any(asks(part) for e in node.expressions for part in e.walk())
 
@@ -105,7 +104,7 @@ def _exposing(plan: LogicalPlan) -> LogicalPlan:
     """The same plan with `_metadata` as its last column."""
     from simulator.plan.analyzer.notes import notes
 
-    if isinstance(plan, Relation) and plan.name in _SCANS:
+    if isinstance(plan, _SCANS):
         exposed: LogicalPlan = (
             plan if plan.output and plan.output[-1].name == METADATA.name else with_metadata(plan)
         )

@@ -43,11 +43,8 @@ class Block:
         self.holders: list[Executor] = []
 
     def bytes_in(self, place: Place) -> int:
-        return (
-            self.size.deserialized
-            if place == "memory" and self.store.level.deserialized
-            else self.size.serialized
-        )
+        as_objects = place == "memory" and self.store.level.deserialized
+        return self.size.deserialized if as_objects else self.size.serialized
 
 
 class Executor:
@@ -97,10 +94,10 @@ class BlockManager:
         holder = executor if executor in block.holders else block.holders[0]
         place: Place = "memory" if block in holder.memory else "disk"
         self.emit(BlockHit(block.id, holder.id, place, at_ms=self.now_ms, stage=self.stage))
-        per_byte = costs.READ_BYTE[place] + costs.NETWORK_BYTE * (holder is not executor)
+        per_byte = costs.READ_BYTE[place] + (0 if holder is executor else costs.NETWORK_BYTE)
         self.now_ms += block.bytes_in(place) * per_byte
         if place == "memory":
-            holder.memory[block] = holder.memory.pop(block)
+            holder.memory[block] = holder.memory.pop(block)  # Now it is the most recently used.
         elif holder is executor and block.store.level.useMemory and self._unroll(holder, block):
             self._put(holder, block, "memory")
 
@@ -162,21 +159,28 @@ class BlockManager:
     def _make_room(self, executor: Executor, wanted: int, newcomer: Block | None) -> bool:
         """Evict until `wanted` bytes are free. If that cannot be done, evict nothing."""
         short = wanted - (executor.budget - executor.used)
-        # Blocks of the newcomer's own RDD are spared, or a large RDD would chase its own tail.
-        spared = newcomer.store if newcomer else None
-        if short <= 0 or short > executor.used - (executor.used_by[spared] if spared else 0):
-            return short <= 0
+        if short <= 0:
+            return True
+        victims = self._victims(executor, short, newcomer.store if newcomer else None)
+        for victim in victims:
+            self._evict(executor, victim, newcomer)
+        return bool(victims)
+
+    def _victims(self, executor: Executor, short: int, spared: Store | None) -> list[Block]:
+        """The least recently used blocks that free `short` bytes, or none if all of them would not.
+
+        Blocks of the newcomer's own RDD are spared, or a large RDD would chase its own tail.
+        """
+        if short > executor.used - (executor.used_by[spared] if spared else 0):
+            return []
         victims = []
         for block, size in executor.memory.items():
             if block.store is not spared and block not in self.being_read:
                 victims.append(block)
-                if (short := short - size) <= 0:
-                    break
-        else:
-            return False
-        for victim in victims:
-            self._evict(executor, victim, newcomer)
-        return True
+                short -= size
+                if short <= 0:
+                    return victims
+        return []
 
     def _evict(self, executor: Executor, block: Block, newcomer: Block | None) -> None:
         to_disk = block.store.level.useDisk

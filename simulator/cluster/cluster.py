@@ -26,6 +26,7 @@ from simulator.trace.events import ExecutorLost
 from simulator.trace.recorder import Recorder
 
 _RESERVED_HEAP = 300 << 20
+_SCALE_UP = 4  # spark.sql.limit.scaleUpFactor
 _SWEEP_BYTES = 128 << 20
 
 
@@ -94,7 +95,9 @@ class Cluster:
         frames: list[pl.DataFrame] = []
         scanned = found = 0
         while found < n and scanned < len(order):
-            more = min(math.ceil(1.5 * (n - found) * scanned / found), 4 * scanned) if found else 4 * scanned
+            more = _SCALE_UP * scanned
+            if found:  # Half as many again as the rows so far suggest.
+                more = min(more, math.ceil(1.5 * (n - found) * scanned / found))
             batch = order[scanned : scanned + max(more, 1)]
             frames.append(self.materialize(rdd, batch, limit=None if from_end else n))
             scanned, found = scanned + len(batch), found + frames[-1].height
@@ -153,4 +156,5 @@ def _storage_memory(options: Options) -> int:
         return options.storage_memory
     heap = options.conf.get("spark.executor.memory", "1g")
     fraction = float(options.conf.get("spark.memory.fraction", 0.6))
-    return max(0, int((parse_bytes(heap + "m" * heap.isdigit()) - _RESERVED_HEAP) * fraction))
+    heap_bytes = parse_bytes(f"{heap}m" if heap.isdigit() else heap)  # A bare number is mebibytes.
+    return max(0, int((heap_bytes - _RESERVED_HEAP) * fraction))

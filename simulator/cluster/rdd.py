@@ -80,7 +80,8 @@ class RDD:
         """This RDD and those behind it, up to the shuffles."""
         seen, stack = {self}, [self]
         while stack:
-            yield (rdd := stack.pop())
+            rdd = stack.pop()
+            yield rdd
             if not (stop_at and stop_at(rdd)):
                 for dependency in reversed(rdd.dependencies):
                     if isinstance(dependency, NarrowDependency) and dependency.rdd not in seen:

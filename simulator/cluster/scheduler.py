@@ -132,7 +132,7 @@ class _ActiveJob:
         stage = self.map_stages[shuffle]
         missing = [p for p in range(shuffle.rdd.num_partitions) if p not in shuffle.locations]
         if not missing:
-            self._explain_skip(shuffle, shuffle.written_by, None)
+            self._explain_skip(shuffle, reused_job=shuffle.written_by, covered_by=None)
             return
         self.cluster.sweep()
         run, before = StageRun(self.cluster, stage, shuffle.rdd, shuffle.write, None), len(stage.tasks)
@@ -155,8 +155,9 @@ class _ActiveJob:
         for rdd in run.rdd.same_stage(stop_at=_is_all_stored):
             if rdd.store:
                 self.scheduler.cache_locations[rdd.id] = set(rdd.store.blocks)
-            for shuffle in _shuffles_into(rdd.same_stage()) if _is_all_stored(rdd) else ():
-                self._explain_skip(shuffle, None, rdd.id)
+            if _is_all_stored(rdd):
+                for shuffle in _shuffles_into(rdd.same_stage()):
+                    self._explain_skip(shuffle, reused_job=None, covered_by=rdd.id)
         stage.task_count = len(stage.tasks) + len(partitions)
         stage.skipped, stage.reused_job, stage.covered_by = False, None, None
         try:
@@ -185,7 +186,8 @@ class _ActiveJob:
         """A skipped stage's ancestors are skipped for the same reason."""
         waiting = [shuffle]
         while waiting:
-            stage = self.map_stages[shuffle := waiting.pop()]
+            shuffle = waiting.pop()
+            stage = self.map_stages[shuffle]
             if stage.skipped and stage.reused_job is None and stage.covered_by is None:
                 stage.reused_job, stage.covered_by = reused_job, covered_by
                 waiting += _shuffles_into(shuffle.rdd.same_stage())

@@ -73,11 +73,17 @@ class MapOutputStatistics:
     def __init__(self, written: pl.DataFrame, num_mappers: int, num_reducers: int) -> None:
         self.num_mappers, self.num_reducers, self.rows = num_mappers, num_reducers, written.height
         self.written = written
-        self.frame = pl.DataFrame([written[_REDUCER].alias(PARTITION), *written.drop(PARTITION, _REDUCER)])
+        self._places = written[[PARTITION, _REDUCER]]
         self.blocks = self._count_blocks().sort(_BLOCK)  # Those with rows, and how many.
         self.rows_by_partition = self._by_partition(self.blocks["count"])
         self.row_size = self._compressed_row_size()
         self.mean_row_size = self.row_size + LZ4_FRAME * self.blocks.height / max(self.rows, 1)
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The rows as they were written, each in its reduce partition."""
+        values = (column for column in values_of(self.written) if column.name != _REDUCER)
+        return pl.DataFrame([self.written[_REDUCER].alias(PARTITION), *values])
 
     @property
     def _block(self) -> pl.Expr:
@@ -87,7 +93,7 @@ class MapOutputStatistics:
     def _count_blocks(self) -> pl.DataFrame:
         mappers, n = self.written[PARTITION], self.num_reducers
         if n > 12 or self.rows < 100_000 * self.num_mappers or not (self.rows and mappers.is_sorted()):
-            return count_values(self.written, self._block)
+            return count_values(self._places, self._block)
         # For a few large blocks, comparing every row with each reduce partition beats a hash table.
         edges = mappers.search_sorted(pl.Series(range(self.num_mappers + 1), dtype=pl.UInt32))
         parts = [self.written[_REDUCER][start:end] for start, end in pairwise(edges)]
@@ -108,7 +114,7 @@ class MapOutputStatistics:
         estimate = 12 + 8 * columns + self.frame.estimated_size() / max(self.rows, 1) - 4 - 4 * columns
         if estimate * self.rows < _TINY:
             return 0.4 * estimate
-        start = self.written.head(500_000).select(self._block).to_series()
+        start = self._places.head(500_000).select(self._block).to_series()
         return compressed_row_bytes(self.frame.head(len(start)).filter(start == start[len(start) // 2]))
 
     @cached_property
@@ -136,12 +142,16 @@ class MapOutputStatistics:
     @cached_property
     def fetch_order(self) -> pl.Series:
         """The rows by map partition, then by reduce partition, then as they were written."""
-        return stable_order([Key(self.written.select(self._block).to_series())])
+        self.written = self.written.rechunk()  # Or polars would do it for each fetch.
+        return stable_order([Key(self._places.select(self._block).to_series())])
 
     @cached_property
     def whole(self) -> pl.DataFrame:
         """Every reduce partition. If the map partitions came in order, no row has to move."""
-        return self.frame if self.written[PARTITION].is_sorted() else self.frame[self.fetch_order]
+        if self.written[PARTITION].is_sorted():
+            return self.frame
+        order = self.fetch_order
+        return self.frame[order]
 
     def fetch(self, wanted: dict[int, tuple[range, range]]) -> pl.DataFrame:
         """For each task's partition, the blocks of these map partitions for these reduce partitions."""
@@ -154,7 +164,8 @@ class MapOutputStatistics:
         ranges = pl.DataFrame(spans, dict.fromkeys([PARTITION, "start", "end"], pl.UInt32), orient="row")
         row = pl.int_ranges("start", "end", dtype=pl.UInt32)
         rows = ranges.select(PARTITION, row=row).explode("row").drop_nulls()
-        return self.frame[self.fetch_order.gather(rows["row"])].with_columns(rows[PARTITION])
+        order = self.fetch_order.gather(rows["row"])
+        return self.frame[order].with_columns(rows[PARTITION])
 
     def _runs_of_blocks(self, maps: range, reducers: range) -> list[tuple[int, int]]:
         """Where they are in `blocks`. It goes by the shorter range, since most pairs may have no block."""
@@ -190,7 +201,7 @@ class ShuffleDependency:
         partitioner: Partitioner,
         output: Sequence[Attribute] | None,
         description: str,
-        settings: Settings = Settings(),  # noqa: B008
+        settings: Settings = Settings(),
     ) -> None:
         rdd.cluster.options.limits.check("partitions", partitioner.num_partitions)
         self.rdd, self.partitioner, self.output, self.description = rdd, partitioner, output, description

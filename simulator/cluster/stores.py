@@ -80,8 +80,10 @@ class Store:
         ]
         counts = {partition: n for held in found.values() for partition, n in held.items() if n}
         if missing or not found:
-            frames.append(frame := self.rdd.compute(tasks.blocking(missing)))
-            counts |= (new_counts := tasks.counts(frame))
+            frame = self.rdd.compute(tasks.blocking(missing))
+            new_counts = tasks.counts(frame)
+            frames.append(frame)
+            counts |= new_counts
             computed = Computed(frame, len(missing))
             self._measure(frame, {partition: new_counts.get(partition, 0) for partition in missing})
             for partition, log in missing.items():
@@ -104,6 +106,7 @@ class Store:
         self.changed()
 
     def changed(self) -> None:
+        """Forgets `entry`. Until then, every step of the trace shares one."""
         vars(self).pop("entry", None)
 
     @cached_property

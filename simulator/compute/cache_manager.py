@@ -62,9 +62,8 @@ class CachedRDDBuilder:
         return self._rdd.id
 
     def rdd(self) -> RDD:
-        if (
-            self.id not in self.session.cluster.stores
-        ):  # A plan from before unpersist() brings the blocks back.
+        # A plan from before unpersist() brings the blocks back.
+        if self.id not in self.session.cluster.stores:
             self._open()
         if not self._rdd.dependencies:
             with self.session.using(self.conf):
@@ -102,7 +101,7 @@ class CacheManager:
         return self.entries.get(plan.canonical) if self.entries else None
 
     def use_cached_data(self, plan: LogicalPlan) -> LogicalPlan:
-        """From the root down, the first subtree that equals an entry is replaced, and nothing under it is looked at."""
+        """From the root down, the first subtree that equals an entry is replaced, with all that is in it."""
 
         def replace(node: LogicalPlan) -> LogicalPlan:
             cache = None if isinstance(node, Wrapper) else self.lookup(node)
@@ -129,7 +128,7 @@ class CacheManager:
     def uncache_query(
         self, session: Session, plan: LogicalPlan, cascade: bool, cause: DropCause = "unpersist"
     ) -> None:
-        """Without `cascade`, a cache built on this one keeps its blocks, or is planned again if it has none yet."""
+        """Without `cascade`, a cache built on this one stays if it is full, and is planned again if not."""
         for key, cache in list(self.entries.items()):
             if key is plan.canonical or (cascade and _contains(cache, plan)):
                 self._drop(key, cause)
@@ -144,11 +143,8 @@ class CacheManager:
 
     def recache_by_path(self, path: str, cause: DropCause = "refresh") -> None:
         def is_affected(cache: CachedRDDBuilder) -> bool:
-            found = [
-                r
-                for r in relations_in(cache.execution.analyzed)
-                if any(is_under(root, path) for root in r.root_paths)
-            ]
+            relations = relations_in(cache.execution.analyzed)
+            found = [r for r in relations if any(is_under(root, path) for root in r.root_paths)]
             for relation in found:
                 relation.refresh()
             return bool(found)

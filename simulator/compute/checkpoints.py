@@ -29,7 +29,7 @@ def checkpoint(dataset: Dataset, *, eager: bool, local: bool, level: StorageLeve
         if eager:
             rdd.do_checkpoint()
 
-    # What the planner knew of the rows is kept. An adaptive plan does not tell its partitioning, so that is lost.
+    # What the planner knew of the rows is kept. Under AQE, that leaves out their partitioning.
     size, facts = Estimator()(execution.optimized).size, tuple(constraints(execution.optimized).values())
     relation = LogicalRDD(plan.output, rdd, plan.partitioning.alternatives[0], plan.ordering, size, facts)
     renamed = by_position(plan.output, execution.output)

@@ -16,9 +16,9 @@ class Client(Struct, frozen=True, kw_only=True):
     asks_if_cached: bool  # Otherwise `is_cached` is only a flag on the DataFrame object.
 
     # Where the two were written apart, and came out differently.
-    converts_local_values: bool  # createDataFrame converts a value of another type, and does not refuse it.
+    converts_local_values: bool  # createDataFrame takes an int for a double.
     checks_numeric_columns: bool  # `groupBy().sum("text")` fails in Python, and not in the analyzer.
-    reorders_aggregate_dict: bool  # `agg({...})` goes through a JVM map, which has an order of its own.
+    reorders_aggregate_dict: bool  # `agg({...})` goes through a JVM map, which reorders and respells it.
     commutes_operands: bool  # `1 + a` becomes `a + 1`, which shows in the column's name.
     keeps_name_through_casts: bool  # However many of them there are.
     drops_nulls_by_name: bool  # So `dropna()` trips on a repeated name.

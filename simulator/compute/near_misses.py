@@ -51,9 +51,9 @@ def _source(leaf: Relation) -> Hashable:
     match leaf:
         case LogicalRelation(relation=relation):
             return tuple(relation.root_paths)
-        case LocalRelation() | LogicalRDD() if not (
-            isinstance(leaf, LogicalRDD) and leaf.rdd.checkpoint_data
-        ):
+        case LogicalRDD(rdd=rdd) if rdd.checkpoint_data:
+            return leaf.canonical
+        case LocalRelation() | LogicalRDD():
             return tuple(column.name for column in leaf.output)
     return leaf.canonical
 
@@ -67,7 +67,9 @@ def _look_alike(extra: Sequence[LogicalPlan], missing: Sequence[LogicalPlan]) ->
     """The same kinds of operator, written with mostly the same words."""
     if {node.name for node in extra} != {node.name for node in missing}:
         return False
-    mine, theirs = (
-        {word for node in nodes for word in re.findall(r"\w+", _text(node))} for nodes in (extra, missing)
-    )
+    mine, theirs = _words(extra), _words(missing)
     return 3 * len(mine & theirs) >= 2 * len(mine | theirs)
+
+
+def _words(nodes: Sequence[LogicalPlan]) -> set[str]:
+    return {word for node in nodes for word in re.findall(r"\w+", _text(node))}

@@ -83,12 +83,8 @@ def schema_problems(output: Sequence[Attribute]) -> Iterator[str]:
         if bad := next((character for character in column.name if character in UNCACHEABLE_CHARACTERS), None):
             yield f"the name `{column.name}` has {bad!r} in it"
         inner = list(_inner_types(column.data_type))
-        if any(
-            isinstance(
-                t, types.DayTimeIntervalType | types.YearMonthIntervalType | types.CalendarIntervalType
-            )
-            for t in [column.data_type, *inner]
-        ):
+        intervals = types.AnsiIntervalType, types.CalendarIntervalType
+        if any(isinstance(each, intervals) for each in [column.data_type, *inner]):
             yield f"`{column.name}` holds an interval"
         if types.NullType() in inner:
             yield f"`{column.name}` is {column.data_type.simpleString()}, and void is no type to store"

@@ -7,8 +7,11 @@ from functools import cached_property
 from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import Call, Expression
 from simulator.plan.physical.base import SparkPlan
-from simulator.plan.physical.scans import InMemoryTableScanExec, RDDScanExec
+from simulator.plan.physical.exchange import ReusedExchangeExec
+from simulator.plan.physical.scans import InMemoryTableScanExec, RDDScanExec, ReusedSubqueryExec
 from simulator.trace.model import Job, Stage
+
+_REPEATS = ("sampling", "checkpoint")
 
 
 def inputs_of(operator: SparkPlan) -> list[SparkPlan]:
@@ -22,6 +25,10 @@ def inputs_of(operator: SparkPlan) -> list[SparkPlan]:
 
 def is_leaf(operator: SparkPlan) -> bool:
     return not (operator.children or operator.wrapped)
+
+
+def is_reuse(operator: SparkPlan) -> bool:
+    return isinstance(operator, ReusedExchangeExec | ReusedSubqueryExec)
 
 
 def calls_in(expressions: Sequence[Expression]) -> list[Call | PythonUDF]:
@@ -42,12 +49,16 @@ class Activity:
         self.rows: dict[int, int] = {}  # Out of it.
         self.source_rows: dict[int, int] = {}  # Into a scan, whose parser may drop some.
         # A sampling job and a checkpoint job compute the same rows as another job, if there is one.
-        for is_repeat in (False, True):
-            rows, source_rows = defaultdict[int, int](int), defaultdict[int, int](int)
-            for job in jobs:
-                for stage in job.stages if (job.purpose in ("sampling", "checkpoint")) == is_repeat else ():
-                    self._count(stage, rows, source_rows)
-            self.rows, self.source_rows = {**rows, **self.rows}, {**source_rows, **self.source_rows}
+        self._count_jobs([job for job in jobs if job.purpose not in _REPEATS])
+        self._count_jobs([job for job in jobs if job.purpose in _REPEATS])
+
+    def _count_jobs(self, jobs: Sequence[Job]) -> None:
+        """An operator that has its count already keeps it."""
+        rows, source_rows = defaultdict[int, int](int), defaultdict[int, int](int)
+        for job in jobs:
+            for stage in job.stages:
+                self._count(stage, rows, source_rows)
+        self.rows, self.source_rows = {**rows, **self.rows}, {**source_rows, **self.source_rows}
 
     def _count(self, stage: Stage, rows: dict[int, int], source_rows: dict[int, int]) -> None:
         produced: dict[int, int] = {}  # An operator may make several RDDs, and the last is its output.
@@ -88,8 +99,8 @@ class Activity:
     @cached_property
     def shares_work(self) -> bool:
         """Whether two parts of the plan read one exchange or subquery."""
-        return any(operator.name.startswith("Reused") for operator in self.operators.values())
+        return any(map(is_reuse, self.operators.values()))
 
 
 def _reads_a_source(operator: SparkPlan) -> bool:
-    return is_leaf(operator) and operator.store is None and not operator.name.startswith("Reused")
+    return is_leaf(operator) and operator.store is None and not is_reuse(operator)

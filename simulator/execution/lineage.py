@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from simulator.plan.analyzer.notes import notes
 from simulator.plan.logical import LogicalPlan
+from simulator.plan.tree import identity
 from simulator.plan.unresolved import AnalysisBarrier, WithPlanId
 from simulator.trace.model import Frame
 from simulator.trace.recorder import Recorder
@@ -46,8 +47,9 @@ def _inputs(plan: LogicalPlan) -> Iterator[int]:
 def _nearest_frames(plan: LogicalPlan, younger: int) -> list[int]:
     found, seen, waiting = set[int](), set[int](), [plan]
     while waiting:
-        if id(node := waiting.pop()) not in seen:
-            seen.add(id(node))
+        node = waiting.pop()
+        if identity(node) not in seen:
+            seen.add(identity(node))
             if older := [frame for frame in notes(node).datasets if frame < younger]:
                 found.add(max(older))
             else:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from simulator.execution.activity import Activity, calls_in, is_leaf
+from simulator.execution.activity import Activity, calls_in, is_leaf, is_reuse
 from simulator.plan import logical as op
 from simulator.plan.analyzer.notes import notes
 from simulator.plan.compound import PythonUDF
@@ -233,6 +233,6 @@ def _scan_keys(scan: SparkPlan) -> list[tuple[str, int]]:
     if scan.store is not None:
         return [("store", scan.store)]
     leaves = scan.tags.logical.collect(op.Relation) if scan.tags.logical else []
-    if scan.name.startswith("Reused"):
+    if is_reuse(scan):
         return []
     return [("column", leaf.output[0].expr_id if leaf.output else -1) for leaf in leaves]

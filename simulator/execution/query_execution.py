@@ -18,6 +18,7 @@ from simulator.plan.logical import LogicalPlan
 from simulator.plan.optimizer.batches import Optimizer
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.planner.pipeline import Pipeline, Wrap
+from simulator.plan.relations import UnboundedRelation
 from simulator.plan.rows import positional
 from simulator.plan.statistics import Estimator
 from simulator.trace.model import PlanNode, Query
@@ -35,12 +36,9 @@ class QueryExecution:
         *,
         keeps_partitioning: bool = False,
     ) -> None:
-        self.session, self.analyzed, self.wrap, self.keeps_partitioning = (
-            session,
-            analyzed,
-            wrap,
-            keeps_partitioning,
-        )
+        self.session, self.analyzed = session, analyzed
+        self.wrap = wrap  # Puts a write on top of the physical plan.
+        self.keeps_partitioning = keeps_partitioning
 
     @property
     def output(self) -> tuple[Attribute, ...]:
@@ -48,7 +46,7 @@ class QueryExecution:
 
     @property
     def _is_streaming(self) -> bool:
-        return any(kind.__name__ == "StreamingRelation" for kind in self.analyzed.kinds)
+        return self.analyzed.contains(UnboundedRelation)
 
     @cached_property
     def with_cached_data(self) -> LogicalPlan:
@@ -119,8 +117,10 @@ class QueryExecution:
         if self._is_streaming:
             raise NotSimulated("explain() of a stream")
         plan = self.executed_plan
-        if mode in ("simple", "formatted"):
-            return f"== Physical Plan ==\n{formatted_text(plan) if mode == 'formatted' else tree_text(plan) + '\n'}"
+        if mode == "simple":
+            return f"== Physical Plan ==\n{tree_text(plan)}\n"
+        if mode == "formatted":
+            return f"== Physical Plan ==\n{formatted_text(plan)}"
         estimate = Estimator()
 
         def with_cost(node: Plan, stage: int | None) -> str:

@@ -65,7 +65,7 @@ class JsonOptions(Struct, frozen=True):
         return cls(**chosen)
 
 
-def document(text: str, options: JsonOptions = JsonOptions()) -> Any:  # noqa: B008
+def document(text: str, options: JsonOptions = JsonOptions()) -> Any:
     """The first value in the text, or `BROKEN`. A number with a fraction or an exponent is a Decimal."""
 
     def standard(token: re.Match[str]) -> str:

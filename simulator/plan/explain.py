@@ -100,7 +100,8 @@ def formatted_text(root: SparkPlan) -> str:
         for subquery in host.subqueries if isinstance(host, SparkPlan) else ():
             count += 1
             text += "===== Subqueries =====\n\n" * (count == 1)
-            text += f"Subquery:{count} Hosting operator id = {numbers[id(host)]} Hosting Expression = {subquery}\n"
+            hosting = f"Hosting operator id = {numbers[id(host)]} Hosting Expression = {subquery}"
+            text += f"Subquery:{count} {hosting}\n"
             body, nodes = (
                 section(subquery.plan.child) if isinstance(subquery.plan, SubqueryExec) else ("", [])
             )

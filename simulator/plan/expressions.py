@@ -215,7 +215,7 @@ class _MatchedByName(StructMeta):
 
 
 class Call(Expression, frozen=True, metaclass=_MatchedByName):
-    """A built-in function or operator, with its arguments already coerced. Match it as `Call("and", (a, b))`."""
+    """A built-in function or operator, with coerced arguments. Match it as `Call("and", (a, b))`."""
 
     __match_args__ = ("name", "args")
     _MIRRORED: ClassVar = {">": "<", ">=": "<="}

@@ -1,4 +1,4 @@
-"""Finds the equalities in a join's condition, which let it be hashed or sorted. Spark: ExtractEquiJoinKeys."""
+"""The equalities in a join's condition, which let it be hashed or sorted. Spark: ExtractEquiJoinKeys."""
 
 import polars as pl
 from msgspec import Struct

@@ -97,6 +97,10 @@ class LogicalRelation(Relation, frozen=True):
         return f"Relation {self.relation.table_name or ''}[{columns}] {self.relation.format_name}"
 
 
+class UnboundedRelation(Relation, frozen=True):
+    """A leaf from `readStream`. Each micro-batch puts its own rows in its place."""
+
+
 class InMemoryRelation(Relation, frozen=True):
     """What classic Spark puts in the place of a subtree that it finds in the cache."""
 

@@ -20,7 +20,7 @@ identity: Callable[[object], int] = object.__hash__
 def remembered[Node, **P, T](
     compute: Callable[Concatenate[Node, P], T],
 ) -> Callable[Concatenate[Node, P], T]:
-    """Runs once for each node, like `cached_property`, but may take more arguments or stand outside the class."""
+    """Runs once for each node, like `cached_property`. A later call's other arguments make no difference."""
     key = compute.__qualname__
 
     @wraps(compute)

@@ -20,8 +20,8 @@ from simulator.errors import (
     UnsupportedOperationException,
 )
 from simulator.plan.expressions import Attribute, Expression
-from simulator.plan.logical import LogicalPlan, Relation, UnaryNode
-from simulator.plan.relations import LogicalRelation, output_of
+from simulator.plan.logical import LogicalPlan, UnaryNode
+from simulator.plan.relations import LogicalRelation, UnboundedRelation, output_of
 from simulator.plan.types import StructType
 from simulator.sql.names import quoted
 
@@ -150,7 +150,7 @@ class DeltaSource(Source):
         )
 
 
-class StreamingRelation(Relation, frozen=True):
+class StreamingRelation(UnboundedRelation, frozen=True):
     source: Source
 
     def arguments(self) -> Sequence[object]:

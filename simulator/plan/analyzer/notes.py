@@ -17,6 +17,7 @@ from simulator.plan.logical import (
     Union,
     View,
 )
+from simulator.plan.tree import remembered
 
 # No column can be fetched from beneath these: it would change their rows, or they hide what is inside.
 OPAQUE = (Aggregate, Distinct, Expand, MapInPandas, SubqueryAlias, View)
@@ -31,11 +32,9 @@ class Notes(Struct):
     occurrences: dict[int, list[Output]] = {}  # Searches of this subtree, by plan id.
 
 
+@remembered
 def notes(plan: LogicalPlan) -> Notes:
-    kept: Notes | None = vars(plan).get("notes")
-    if kept is None:
-        kept = vars(plan)["notes"] = Notes(_inherited_hidden(plan))
-    return kept
+    return Notes(_inherited_hidden(plan))
 
 
 def _inherited_hidden(plan: LogicalPlan) -> tuple[Attribute, ...]:

@@ -116,11 +116,8 @@ def unwrap_cast_in_binary_comparison(call: Call) -> Expression:
         if name in ("=", "<=>"):
             return call
         # No whole number lies between the two, so only the side on which the fraction fell matters.
-        rounded_up = value < 0
-        if name in (">", ">="):
-            name = ">=" if rounded_up else ">"
-        else:
-            name = "<" if rounded_up else "<="
+        above, below = (">=", "<") if value < 0 else (">", "<=")  # A negative number is rounded up.
+        name = above if name in (">", ">=") else below
     return predicate(name, column, Literal(math.trunc(value), column.data_type))
 
 

@@ -1,4 +1,7 @@
-"""NaN has many bit patterns and zero has two, but keys are compared by their bits. Spark: NormalizeFloatingNumbers."""
+"""NaN has many bit patterns and zero has two, but keys are compared by their bits.
+
+Spark: NormalizeFloatingNumbers.
+"""
 
 from simulator.plan.expressions import Call, Expression, conjoin, predicate
 from simulator.plan.join_keys import join_keys

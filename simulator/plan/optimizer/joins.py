@@ -41,7 +41,7 @@ def _rejects_nulls(condition: Expression, side: LogicalPlan) -> bool:
 
 @rule(Filter, Project, Aggregate)
 def eliminate_outer_join(plan: Filter | Project | Aggregate) -> LogicalPlan:
-    """An outer join is an inner one if a filter drops its null rows, and needless if one side is never read."""
+    """An outer join is an inner one if a filter drops its null rows, and needless if one side is unread."""
     below = plan.child
     if isinstance(plan, Aggregate) and isinstance(below, Project) and isinstance(below.child, Join):
         kept = _only_side_read(below.child, below, ignores_duplicates(plan) and below.deterministic)

@@ -41,8 +41,10 @@ def _local_row_count(plan: LogicalPlan) -> int | None:
     return plan.rows.frame.height if isinstance(plan, LocalRelation) and plan.fixed else None
 
 
-_EMPTY_IN_EMPTY_OUT = (Project, Filter, op.Sample, op.Sort, GlobalLimit, op.LocalLimit, op.Offset, op.Repartition,
-                       op.RepartitionByExpression, op.RebalancePartitions, op.Generate, op.Expand, op.Window)  # fmt: skip
+_EMPTY_IN_EMPTY_OUT = (
+    Project, Filter, op.Sample, op.Sort, GlobalLimit, op.LocalLimit, op.Offset, op.Repartition,
+    op.RepartitionByExpression, op.RebalancePartitions, op.Generate, op.Expand, op.Window,
+)  # fmt: skip
 
 
 @rule(LocalRelation, LogicalQueryStage, Join, order="whole")

@@ -1,4 +1,4 @@
-"""Scalar subqueries that aggregate the same rows become one, which reads them once. Spark: MergeScalarSubqueries."""
+"""Scalar subqueries that aggregate the same rows become one. Spark: MergeScalarSubqueries."""
 
 from collections import defaultdict
 

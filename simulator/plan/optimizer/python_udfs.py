@@ -1,4 +1,4 @@
-"""Gives each Python UDF an operator of its own, because it runs in another process. Spark: ExtractPythonUDFs."""
+"""Gives each Python UDF an operator, because it runs in another process. Spark: ExtractPythonUDFs."""
 
 from simulator.errors import AnalysisException
 from simulator.plan.compound import AggregateExpression, PythonUDF

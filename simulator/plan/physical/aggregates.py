@@ -50,12 +50,9 @@ class AggregateExec(Projecting, frozen=True):
 
     def runtime_statistics(self) -> Statistics | None:
         measured = super().runtime_statistics()
-        # With no keys, even no input gives a row.
-        return (
-            Statistics(measured.size, 1)
-            if measured and measured.rows == 0 and not self.grouping
-            else measured
-        )
+        if measured and measured.rows == 0 and not self.grouping:  # With no keys, even no input gives a row.
+            return Statistics(measured.size, 1)
+        return measured
 
     def make_rdd(self, session: Session) -> RDD:
         def compute(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
@@ -110,7 +107,7 @@ class HashAggregateExec(AggregateExec, frozen=True):
         return all(a.call.name not in ("pivotfirst", "approx_count_distinct") for a in self.aggregates)
 
     def in_output_order(self, groups: pl.DataFrame) -> pl.DataFrame:
-        """Before the shuffle, a small fast map is tried first. It cannot hold a null key, so those come last."""
+        """Before the shuffle, a small fast map is tried first. It holds no null key, so those come last."""
         with_nulls = [key for key in keys(self.grouping) if groups[key].has_nulls()]
         if not (with_nulls and self.is_partial):
             return groups

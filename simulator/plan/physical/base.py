@@ -69,7 +69,7 @@ class SparkPlan(QueryPlan["SparkPlan"], frozen=True):
 
     @property
     def wrapped(self) -> Sequence[SparkPlan]:
-        """A plan that is drawn as its child, and that rules must not reach: AQE's current plan, or a stage's."""
+        """A plan that is drawn as its child, but that rules must not reach: AQE's, or a stage's."""
         return ()
 
     @property

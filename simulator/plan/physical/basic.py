@@ -23,6 +23,7 @@ from simulator.plan.expressions import (
 from simulator.plan.logical import union_output
 from simulator.plan.optimizer.folding import is_null_intolerant
 from simulator.plan.partitioning import (
+    BroadcastDistribution,
     Distribution,
     HashPartitioning,
     OrderedDistribution,
@@ -240,9 +241,8 @@ class ExpandExec(UnaryExec, frozen=True):
                 assemble(frame[PARTITION], self.columns, evaluate(frame, row)) for row in self.projections
             ]
             position = pl.int_range(frame.height * n, eager=True)
-            return pl.concat(copies)[
-                position % n * frame.height + position // n
-            ]  # A row's copies stay together.
+            # A row's copies stay together.
+            return pl.concat(copies)[position % n * frame.height + position // n]
 
         return self.map_child(session, expand, Flow.STREAMING)
 
@@ -292,18 +292,18 @@ class UnionExec(SparkPlan, frozen=True):
         """If all the inputs are hashed alike, so is the result, and their partitions are merged."""
         first, *others = (c.partitioning.renamed(c.output, self.output) for c in self.inputs)
         alike = all(other.canonical is first.canonical for other in others)
+        mergeable = isinstance(first, HashPartitioning | SinglePartition)
         return (
-            first
-            if alike
-            and first.references <= self.output_ids
-            and isinstance(first, HashPartitioning | SinglePartition)
-            else UnknownPartitioning(0)
+            first if alike and mergeable and first.references <= self.output_ids else UnknownPartitioning(0)
         )
 
     @property
     def supports_codegen(self) -> bool:
         def stands_in_the_way(plan: SparkPlan) -> bool:
-            several_inputs = len(plan.children) > 1 and not plan.name.startswith("Broadcast")
+            is_broadcast_join = any(
+                isinstance(need, BroadcastDistribution) for need in plan.required_distributions()
+            )
+            several_inputs = len(plan.children) > 1 and not is_broadcast_join
             return several_inputs or not all(expression.deterministic for expression in plan.expressions)
 
         below = (node for child in self.inputs for node in child.walk())

@@ -137,7 +137,8 @@ class _Input(Expression, frozen=True):
         return self.column.data_type
 
     def __str__(self) -> str:
-        return f"input[{self.position}, {self.column.data_type.simpleString()}, {str(self.column.nullable).lower()}]"
+        data_type, nullable = self.column.data_type.simpleString(), str(self.column.nullable).lower()
+        return f"input[{self.position}, {data_type}, {nullable}]"
 
 
 class ReusedExchangeExec(SparkPlan, frozen=True):

@@ -57,7 +57,7 @@ def plan_aggregate(plan: Aggregate, child: SparkPlan) -> SparkPlan:
         return _step(keys, keys, _in("Final", regulars), partial, columns)
 
     # DISTINCT takes two shuffles. The first groups by its arguments too, which removes the duplicates.
-    # A constant adds nothing to other keys. Alone it must stay, or an empty input would give one row to count.
+    # A constant adds nothing to other keys. Alone it must stay, or an empty input would count as a row.
     inputs = distinct(value for value in distinct_inputs(distincts[0]) if not (value.foldable and keys))
     extra = [_as_key(value) for value in inputs]
     wider = (*keys, *attributes(extra))
