@@ -92,7 +92,10 @@ def _by_type(call: Call) -> Expression:
 def _as_decimal(data_type: t.DataType) -> t.DecimalType:
     if isinstance(data_type, t.DecimalType):
         return data_type
-    fractions = {t.FLOAT: t.DecimalType(14, 7), t.DOUBLE: t.DecimalType(30, 15)}
+    fractions: dict[t.DataType, t.DecimalType] = {
+        t.FLOAT: t.DecimalType(14, 7),
+        t.DOUBLE: t.DecimalType(30, 15),
+    }
     return (
         t.DecimalType(20, 0)
         if isinstance(data_type, t.IntegralType)

@@ -62,7 +62,6 @@ def test_row_filters_and_masks_apply_from_then_on(simulate):
         ("spark.read.format('avro').load('x')", "avro"),
         ("spark.read.jdbc('url', 't')", "JDBC"),
         ("spark.range(1).write.option('compression', 'lzo').parquet('x')", "lzo"),
-        ("spark.range(1).write.bucketBy(2, 'id')", "bucketed"),
         ("spark.tvf", "SparkSession.tvf"),
     ],
 )

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from simulator.functions.resolve import resolve_call
 from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, LambdaVariable
-from simulator.plan.expressions import Alias, Attribute, Call, Expression, distinct, references_of
+from simulator.plan.expressions import (
+    Alias,
+    Attribute,
+    Call,
+    Expression,
+    NamedExpression,
+    distinct,
+    references_of,
+)
 from simulator.plan.logical import Generate, LogicalPlan, Project
 from simulator.plan.optimizer.build import replaced
 from simulator.plan.types import ArrayType, DataType, StructType
@@ -75,9 +83,9 @@ def _extracting(plan: LogicalPlan, aliases: Sequence[Alias]) -> LogicalPlan:
     """The operator over inputs that have the fields in the places of their columns."""
 
     def extract(child: LogicalPlan) -> LogicalPlan:
-        parts = (
+        parts: list[Sequence[NamedExpression]] = [
             [a for a in aliases if column.expr_id in a.references] or [column] for column in child.output
-        )
+        ]
         return Project(tuple(column for part in parts for column in part), child)
 
     if not aliases:
