@@ -146,7 +146,8 @@ class TableCacheQueryStageExec(QueryStageExec, frozen=True):
         assert isinstance(self.plan, InMemoryTableScanExec)
         cache = self.plan.relation.cache
         if not self.was_filled:
-            session.cluster.materialize(cache.rdd(), purpose="cache fill")
+            rdd = cache.rdd()  # Spark submits this job in a way that leaves lazy checkpoints for a later one.
+            session.cluster.scheduler.run_job(rdd, range(rdd.num_partitions), "cache fill")
         return cache.statistics()
 
 
