@@ -71,6 +71,8 @@ def _simplify(plan: SparkPlan) -> SparkPlan:
         case SortExec(order, _, child):
             if child.is_sorted_by(order) and child.partitioning.satisfies(plan.required_distributions()[0]):
                 return child
+        case ShuffleExchangeExec(child=SortExec(is_global=False, child=child)):  # A shuffle keeps no order.
+            return plan.with_children([child])
         case WindowGroupLimitExec(mode="Final", child=WindowGroupLimitExec(child=child)):
             return plan.with_children([child])
         case AggregateExec(clustering=tuple()):
