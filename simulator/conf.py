@@ -37,6 +37,10 @@ def checked_value(key: str, value: object) -> str:
         simulated = bool(known) or not re.match(keys.CHANGES_ANSWERS, key)
     if not simulated:
         hint = f"Only {accepted} is simulated." if accepted else "It could change what Spark does. Remove it."
+        from difflib import get_close_matches
+
+        if not accepted and (close := get_close_matches(key, keys.SIMULATED, n=1, cutoff=0.93)):
+            hint = f"Did you mean {close[0]}?"
         raise NotSimulated(f"the configuration {key}={text}", hint)
     return text
 
@@ -86,9 +90,8 @@ class SQLConf:
 
     def set(self, key: str, value: object, compute: Compute) -> None:
         _check_modifiable(key, compute)
-        initial = compute.initial_conf().get(
-            key
-        )  # It may be one that Apache Spark would not take, like `auto`.
+        # It may be one that Apache Spark would not take, like `auto`.
+        initial = compute.initial_conf().get(key)
         self.values[key] = initial if initial and value == initial else checked_value(key, value)
 
     def unset(self, key: str, compute: Compute) -> None:

@@ -246,9 +246,8 @@ class Write:
 
     def save_file(self, path: str, content: bytes) -> FileStatus:
         with self._on_disk() as store:
-            if store.is_real(
-                path
-            ):  # On a local disk, Hadoop puts a checksum of each 512 bytes beside the file.
+            # On a local disk, Hadoop puts a checksum of each 512 bytes beside the file.
+            if store.is_real(path):
                 view, (folder, name) = memoryview(content), posixpath.split(path)
                 sums = b"".join(
                     [zlib.crc32(view[at : at + 512]).to_bytes(4) for at in range(0, len(view), 512)]

@@ -9,6 +9,7 @@ from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, PythonUDF, Subquery, WindowExpression
 from simulator.plan.expressions import Alias, Attribute, Call, Expression, SortOrder, references_of
 from simulator.plan.relations import SnapshotRelation
+from simulator.plan.tree import identity
 from simulator.trace.model import Luck
 
 type Chance = tuple[Luck, str]
@@ -50,15 +51,15 @@ def chances_of(plan: op.LogicalPlan, rows: int | None = None) -> Chances:
         if isinstance(node, op.GlobalLimit | op.Tail):
             if node.limit <= rows:
                 break
-            idle.add(id(node))
+            idle.add(identity(node))
         node = node.child
     done: dict[int, Chances] = {}
 
     def visit(node: op.LogicalPlan) -> Chances:
-        if id(node) not in done:
+        if identity(node) not in done:
             below = [visit(child) for child in node.children]
-            done[id(node)] = below[0] if id(node) in idle else _through(node, below)
-        return done[id(node)]
+            done[identity(node)] = below[0] if identity(node) in idle else _through(node, below)
+        return done[identity(node)]
 
     return visit(plan)
 

@@ -128,9 +128,8 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 
 def to_double(values: pl.Series, scale: int) -> pl.Series:
     digits = unscaled(values)
-    if (
-        numbers.magnitude(digits) < numbers.EXACT_IN_DOUBLE and scale <= 22
-    ):  # Then one division rounds rightly.
+    # Then one division rounds rightly.
+    if numbers.magnitude(digits) < numbers.EXACT_IN_DOUBLE and scale <= 22:
         return numbers.divide(digits.cast(pl.Float64), 10.0**scale)
     return values.cast(pl.String).cast(pl.Float64)
 

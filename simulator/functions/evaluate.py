@@ -9,10 +9,12 @@ from simulator.errors import NotSimulated
 from simulator.functions.conversions import convert
 from simulator.functions.literals import literal_at, literal_series
 from simulator.functions.scope import Failure, Scope, stretch, value_at
+from simulator.options import current_limits
 from simulator.plan.compound import LambdaFunction, LambdaVariable
 from simulator.plan.expressions import Alias, Attribute, Call, Cast, Expression, Literal, SortOrder
 from simulator.plan.rows import PARTITION
 from simulator.plan.slices import SLICE_ROWS, map_slices
+from simulator.plan.tree import identity
 from simulator.plan.types import polars_type
 
 type Outcome = tuple[pl.Series, list[Failure]]  # The series has length 1 if all rows share one value.
@@ -80,9 +82,9 @@ class Evaluator:
     def outcome(self, expression: Expression) -> Outcome:
         if isinstance(expression, Attribute | LambdaVariable):
             return self.frame.get_column(str(expression.expr_id)), []
-        if id(expression) not in self._known:  # A subtree that is shared is computed once.
-            self._known[id(expression)] = expression, self._compute(expression)
-        return self._known[id(expression)][1]
+        if identity(expression) not in self._known:  # A subtree that is shared is computed once.
+            self._known[identity(expression)] = expression, self._compute(expression)
+        return self._known[identity(expression)][1]
 
     def compute_in_slices(self, expressions: Sequence[Expression]) -> None:
         """A quicker way to the same outcomes. Any that can fail is left to be computed as a whole."""
@@ -95,7 +97,7 @@ class Evaluator:
             zip(expressions, *map_slices(compute, self.frame), strict=True) if expressions else ()
         ):
             if all(part is not None for part in parts):
-                self._known[id(expression)] = expression, (pl.concat(parts), [])
+                self._known[identity(expression)] = expression, (pl.concat(parts), [])
 
     def on_rows(self, rows: pl.Series, expression: Expression, bound: Mapping[str, pl.Series]) -> Outcome:
         """Evaluates over some of the rows, or repeats of them. Failures refer to this frame's rows."""
@@ -187,7 +189,7 @@ class Evaluator:
     def _per_group(self, call: Call, arguments: Sequence[pl.Series], varying: Sequence[int]) -> Outcome:
         """The body wants constants where it was given columns, so it runs once for each combination."""
         keys = pl.DataFrame({str(i): arguments[i] for i in varying}).with_row_index()
-        parts, failures = [], []
+        parts, failures, size = [], [], 0
         groups = keys.group_by(keys.columns[1:]).agg("index")["index"]
         for rows in groups:
             some = [arg.gather(rows) if len(arg) > 1 else arg for arg in arguments]
@@ -196,6 +198,7 @@ class Evaluator:
                 continue
             values, failed = self._run(call, some, len(rows))
             parts.append(stretch(values, len(rows)))
+            current_limits.get().check("bytes", size := size + int(parts[-1].estimated_size()))
             failures += [failure.scattered(rows, keys.height) for failure in failed]
         return pl.concat(parts).gather(groups.explode().arg_sort()), failures
 

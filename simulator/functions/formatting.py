@@ -27,9 +27,8 @@ def _number(value: Any, flags: str, width: int, precision: str | None, conversio
     if conversion == "d":
         digits = format(abs(value), grouping)
     else:
-        with localcontext(
-            rounding=ROUND_HALF_UP
-        ):  # Java rounds the digits that it would print, not the bits.
+        # Java rounds the digits that it would print, not the bits.
+        with localcontext(rounding=ROUND_HALF_UP):
             digits = format(Decimal(repr(abs(value))), f"{grouping}.{precision or 6}{conversion}")
         digits = re.sub(r"e([+-])(\d)$", r"e\g<1>0\2" if value else "e+00", digits)
     if math.copysign(1, value) < 0:

@@ -106,14 +106,13 @@ class Frames:
 
     def reduce(self, reduction: Reduce) -> pl.Series:
         values = reduction.columns[0]
+        # Doubles are added in Spark's order, which the last digit depends on.
         match reduction.how:
             case "count":
                 return self._count(values)
             case "sum" if values.dtype.is_integer():
                 return keep_where(self._total(values.fill_null(0)), self._count(values) > 0)
-            case "sum" if (
-                self.is_running
-            ):  # Doubles are added in Spark's order, which the last digit depends on.
+            case "sum" if self.is_running:
                 return self._running(values, pl.Expr.cum_sum)
             case "sum" if self._widest <= _NARROW:
                 total = pl.Series([0.0])

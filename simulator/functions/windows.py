@@ -48,9 +48,8 @@ def evaluate_windows(frame: pl.DataFrame, windows: Sequence[WindowExpression]) -
 def _evaluate(rows: SortedRows, expression: WindowExpression) -> pl.Series:
     call, frame = expression.function, expression.frame
     if isinstance(call, Call):
-        parameters = zip(
-            call.function.parameters, call.args, strict=False
-        )  # A rank's sort keys are only for show.
+        # A rank's sort keys are only for show.
+        parameters = zip(call.function.parameters, call.args, strict=False)
         args = [
             fold(arg).value if parameter.is_constant else rows.values(arg) for parameter, arg in parameters
         ]

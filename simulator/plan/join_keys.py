@@ -43,8 +43,8 @@ def _sides(condition: Expression, join: Join) -> tuple[Expression, Expression] |
 def _or_default(key: Expression) -> Expression:
     dtype = polars_type(key.data_type)
     if dtype.is_nested() or dtype in (pl.String, pl.Binary):
-        empty = {pl.List: [], pl.Struct: {}}.get(type(dtype), "")
-        default = pl.Series([empty]).cast(dtype, strict=False)
+        empties: dict[type, object] = {pl.List: [], pl.Struct: {}}
+        default = pl.Series([empties.get(type(dtype), "")]).cast(dtype, strict=False)
     else:
         default = pl.Series([0]).cast(dtype)
     return Call(lookup("coalesce"), (key, literal_at(default, key.data_type)), key.data_type)

@@ -14,7 +14,6 @@ from simulator.script.statements import parse_python
 from simulator.sql.splitting import split_statements
 
 NOTEBOOK = "__notebook__"
-DATABRICKS_HEADER = re.compile(r"\s*(#|--) Databricks notebook source")
 CELL_BREAK = re.compile(r"(?:#|--) COMMAND -{3,}\s*")
 CELL_TITLE = re.compile(r"(?:#|--) (?:DBTITLE \d|Databricks notebook source).*")
 MAGIC_PREFIX = re.compile(r"(?:#|--) MAGIC ?")

@@ -47,7 +47,6 @@ class Comparison:
         self.open_shows: list[tuple[Result, Result]] = []  # Each side chose other rows to show.
         self._reordered: Place | None = None  # The first rows that reached Python in two orders.
         self._unsteady: Place | None = None  # The first that reached it with values in doubt.
-        self._first_cause: Cause | None = None
         self._note_gaps()
         complete = all(map(outcome.is_complete, self.runs))
         if self.one_script:

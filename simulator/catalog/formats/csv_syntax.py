@@ -100,9 +100,8 @@ class Dialect:
         if not quoted:
             return plain
         quote, escape = _literally(self.quote), _literally(self.escape)
-        is_simple = raw.str.contains(
-            rf"\A{quote}[^{quote}{escape}]*{quote}\z"
-        )  # Most are, and that is quick.
+        # Most are, and that is quick.
+        is_simple = raw.str.contains(rf"\A{quote}[^{quote}{escape}]*{quote}\z")
         # A field with text after its closing quote matches nothing here, and is kept just as it is.
         intricate = pl.when(~is_simple & raw.str.starts_with(self.quote)).then(raw)
         inside = intricate.str.extract(rf"(?s)\A{quote}({self._inside}{quote}*?)(?:{quote}[ \t]*)?\z")

@@ -54,9 +54,8 @@ class AdaptiveRun:
     def final_plan(self, session: Session) -> SparkPlan:
         """Runs every stage but the last."""
         self.conf, parallelism = session.conf, session.cluster.default_parallelism
-        if (
-            self.is_final
-        ):  # Another action on the same DataFrame runs only the last stage, under a new number.
+        # Another action on the same DataFrame runs only the last stage, under a new number.
+        if self.is_final:
             self.current = self.current.copy(number=next(self.stage_numbers))
         while not self.is_final:
             self.current = self._with_new_stages(self.current, parallelism)

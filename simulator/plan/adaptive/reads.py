@@ -22,10 +22,11 @@ from simulator.plan.physical.joins import BroadcastHashJoinExec, ShuffledJoin
 from simulator.plan.planner.requirements import requirements_hold
 from simulator.plan.tree import identity
 
+# The user named no keys for these.
 _LOCALLY_READABLE = (
     "ENSURE_REQUIREMENTS",
     "REBALANCE_PARTITIONS_BY_NONE",
-)  # The user named no keys for these.
+)
 
 
 def optimize_reads(plan: SparkPlan, conf: SQLConf, parallelism: int) -> SparkPlan:

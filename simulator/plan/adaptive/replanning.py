@@ -70,11 +70,12 @@ def dynamic_join_selection(join: Join) -> LogicalPlan:
     def hint_for(side: LogicalPlan, other: LogicalPlan, builds: tuple[str, ...]) -> JoinHint | None:
         if join.how not in builds or not _finished_shuffle(side):
             return None
+        # A task has work as long as `other` has rows.
         if join.how in (
             "LeftOuter",
             "RightOuter",
             "LeftAnti",
-        ):  # A task has work as long as `other` has rows.
+        ):
             shuffle_wins = _is_mostly_empty(other) and not _is_mostly_empty(side)
         else:
             shuffle_wins = _is_mostly_empty(side)

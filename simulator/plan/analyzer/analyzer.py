@@ -36,6 +36,7 @@ from simulator.plan.logical import (
     Tail,
     Union,
 )
+from simulator.plan.tree import identity
 from simulator.plan.unresolved import (
     AnalysisBarrier,
     Deferred,
@@ -77,15 +78,15 @@ class Analyzer:
         return inner
 
     def analyze(self, node: LogicalPlan) -> LogicalPlan:
-        if id(node) not in self._done:  # A shared subtree is analyzed once.
+        if identity(node) not in self._done:  # A shared subtree is analyzed once.
             limits = self.session.app.options.limits
             limits.check("expression_nodes", sum([expression.size for expression in node.computed]))
             plan = self._analyze(node)
             limits.check("plan_nodes", plan.size)
             limits.check("plan_depth", plan.depth)
             visible_ids(plan)  # Worked out now, its output needs no deep recursion later.
-            self._done[id(node)] = node, plan
-        return self._done[id(node)][1]
+            self._done[identity(node)] = node, plan
+        return self._done[identity(node)][1]
 
     def _analyze(self, node: LogicalPlan) -> LogicalPlan:
         """The operators that decide for themselves how their inputs are analyzed."""
@@ -220,14 +221,14 @@ class Analyzer:
 def _parsed(node: LogicalPlan) -> LogicalPlan:
     """Spark Connect sends SQL text as it is. It may turn out to be a star, an alias or a generator."""
     texts = {
-        id(part): part
+        identity(part): part
         for expression in node.expressions
         if type(expression) is not Attribute
         for part in expression.collect(DeferredExpression)
         if not part.args
     }
     parsed = {key: text.build() for key, text in texts.items()}
-    return node.transform_expressions(lambda part: parsed.get(id(part), part)) if parsed else node
+    return node.transform_expressions(lambda part: parsed.get(identity(part), part)) if parsed else node
 
 
 def _column_at(key: Expression, plan: LogicalPlan) -> Expression:

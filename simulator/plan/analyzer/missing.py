@@ -63,9 +63,8 @@ class DeepResolver(Resolver):
             try:
                 if found := scope.find(parts):
                     return self.extract(*found)
-            except (
-                AnalysisException
-            ) as error:  # A sort passes over an ambiguous name, and looks further down.
+            except AnalysisException as error:
+                # A sort passes over an ambiguous name, and looks further down.
                 if error.condition != "AMBIGUOUS_REFERENCE":
                     raise
                 ambiguity = error

@@ -24,6 +24,7 @@ from simulator.plan.expressions import (
     new_expr_id,
 )
 from simulator.plan.logical import LogicalPlan
+from simulator.plan.tree import identity
 from simulator.plan.types import StructType
 from simulator.plan.unresolved import (
     MultiAlias,
@@ -65,9 +66,9 @@ class Resolver:
 
     def resolve(self, expression: Expression) -> Expression:
         """The expression with its types, and with no alias around it."""
-        if id(expression) not in self._done:  # A loop over Columns can use one twice in each round.
-            self._done[id(expression)] = expression, self._resolve(expression)
-        return self._done[id(expression)][1]
+        if identity(expression) not in self._done:  # A loop over Columns can use one twice in each round.
+            self._done[identity(expression)] = expression, self._resolve(expression)
+        return self._done[identity(expression)][1]
 
     def _resolve(self, expression: Expression) -> Expression:
         match expression:

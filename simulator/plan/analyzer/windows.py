@@ -16,6 +16,7 @@ from simulator.plan.expressions import (
     attributes,
 )
 from simulator.plan.logical import LogicalPlan, Project, Window
+from simulator.plan.tree import identity
 from simulator.plan.types import DatetimeType, DateType, NumericType
 
 _RUNNING_ROWS, _RUNNING_RANGE = WindowFrame("rows", None, 0), WindowFrame("range", None, 0)
@@ -87,8 +88,10 @@ def _check_frame(frame: WindowFrame, order: Sequence[SortOrder]) -> None:
 def group_aggregates(expression: Expression) -> list[AggregateExpression]:
     """The aggregates that collapse rows, which one that runs over a window does not."""
     parts = list(expression.walk())
-    windowed = {id(part.function) for part in parts if isinstance(part, WindowExpression)}
-    return [part for part in parts if isinstance(part, AggregateExpression) and id(part) not in windowed]
+    windowed = {identity(part.function) for part in parts if isinstance(part, WindowExpression)}
+    return [
+        part for part in parts if isinstance(part, AggregateExpression) and identity(part) not in windowed
+    ]
 
 
 class WindowExtraction:

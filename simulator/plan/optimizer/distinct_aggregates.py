@@ -53,9 +53,16 @@ def rewrite_distinct_aggregates(plan: Aggregate) -> LogicalPlan:
     sets: dict[frozenset[Hashable], list[AggregateExpression]] = {}
     for aggregate in distincts:
         sets.setdefault(frozenset(arg.canonical for arg in distinct_inputs(aggregate)), []).append(aggregate)
-    if len(sets) < 2:
-        return plan
+    return _with_expand(plan, sets, distincts, regulars) if len(sets) > 1 else plan
 
+
+def _with_expand(
+    plan: Aggregate,
+    sets: dict[frozenset[Hashable], list[AggregateExpression]],
+    distincts: list[AggregateExpression],
+    regulars: list[AggregateExpression],
+) -> LogicalPlan:
+    """Copy 0 of a row is for the regular aggregates, and copy n for the n-th set of DISTINCT columns."""
     gid = Attribute.new("gid", IntegerType(), nullable=False)
     keys = [
         key if isinstance(key, Attribute) else Attribute.new(key.sql, key.data_type) for key in plan.grouping
@@ -84,12 +91,7 @@ def rewrite_distinct_aggregates(plan: Aggregate) -> LogicalPlan:
     partials: list[NamedExpression] = []
     for aggregate in regulars:
         partials.append(Alias.new(replaced(aggregate, {**other_columns}), aggregate.sql))
-        result: Expression = aggregate_call(
-            "first", partials[-1].attribute, only=is_copy(0), ignore_nulls=True
-        )
-        if aggregate.call.name == "count":  # An empty input has no copy to take the 0 from.
-            result = call("coalesce", result.data_type, result, Literal(0, result.data_type))
-        results[aggregate.canonical] = result
+        results[aggregate.canonical] = _passed_on(aggregate, partials[-1].attribute, only=is_copy(0))
 
     copies = [copy_of_row(0, frozenset())] if regulars else []
     copies += [copy_of_row(number, kept) for number, kept in enumerate(sets, start=1)]
@@ -97,3 +99,11 @@ def rewrite_distinct_aggregates(plan: Aggregate) -> LogicalPlan:
     expand = Expand(tuple(copies), (*grouping, *other_columns.values()), plan.child)
     deduplicated = Aggregate(grouping, (*grouping, *partials), expand)
     return plan.map_expressions(lambda e: replaced(e, results)).with_children([deduplicated])
+
+
+def _passed_on(regular: AggregateExpression, result: Attribute, only: Expression) -> Expression:
+    """The first aggregate has computed it whole, so the second just picks it up."""
+    picked = aggregate_call("first", result, only=only, ignore_nulls=True)
+    if regular.call.name == "count":  # An empty input has no copy to take the 0 from.
+        return call("coalesce", picked.data_type, picked, Literal(0, picked.data_type))
+    return picked

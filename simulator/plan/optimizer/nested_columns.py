@@ -46,24 +46,9 @@ def _leaves(data_type: DataType) -> int:
 def _partly_read(expressions: Sequence[Expression], columns: Sequence[Attribute]) -> list[Alias]:
     """The fields that are read, of each column that has others."""
     nested = [column for column in columns if column.data_type.parts()]
-    fields: list[Expression] = []
-    whole: set[int] = set()
-
-    def visit(expression: Expression) -> None:
-        match expression:
-            case Call("getfield", (Attribute() | Call("getfield" | "getitem"),)):
-                if len(expression.references) == 1 and not expression.contains(
-                    AggregateExpression, LambdaVariable
-                ):
-                    return fields.append(expression)
-            case Attribute():
-                whole.add(expression.expr_id)
-        for child in expression.children:
-            visit(child)
-        return None
-
-    for expression in expressions if nested else ():
-        visit(expression)
+    if not nested:
+        return []
+    fields, whole = _fields_and_columns(expressions)
     aliases = []
     for column in nested:
         own = distinct(field for field in fields if column.expr_id in field.references)
@@ -72,6 +57,31 @@ def _partly_read(expressions: Sequence[Expression], columns: Sequence[Attribute]
         if column.expr_id not in whole and sum(_leaves(f.data_type) for f in own) < _leaves(column.data_type):
             aliases += [Alias.new(field, f"_extract_{field.sql.rpartition('.')[2]}") for field in own]
     return aliases
+
+
+def _fields_and_columns(expressions: Sequence[Expression]) -> tuple[list[Expression], set[int]]:
+    """The struct fields that they read, and the ids of the columns that they read whole."""
+    fields: list[Expression] = []
+    whole: set[int] = set()
+    waiting = list(reversed(expressions))
+    while waiting:
+        expression = waiting.pop()
+        if isinstance(expression, Attribute):
+            whole.add(expression.expr_id)
+        elif _is_field_of_a_column(expression):
+            fields.append(expression)
+        else:
+            waiting += reversed(expression.children)
+    return fields, whole
+
+
+def _is_field_of_a_column(expression: Expression) -> bool:
+    match expression:
+        case Call("getfield", (Attribute() | Call("getfield" | "getitem"),)):
+            return len(expression.references) == 1 and not expression.contains(
+                AggregateExpression, LambdaVariable
+            )
+    return False
 
 
 def _reading[P: LogicalPlan](plan: P, aliases: Sequence[Alias]) -> P:

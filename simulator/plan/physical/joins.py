@@ -12,6 +12,7 @@ from simulator.functions.evaluate import evaluate
 from simulator.options import Limits
 from simulator.plan import partitioning as layouts
 from simulator.plan.expressions import Attribute, Expression, SortOrder
+from simulator.plan.join_types import INNER_LIKE
 from simulator.plan.logical import JoinType, join_output
 from simulator.plan.partitioning import Distribution, HashPartitioning, Partitioning, UnknownPartitioning
 from simulator.plan.physical import matching
@@ -50,9 +51,14 @@ class JoinExec(SparkPlan, frozen=True):
     @property
     def keeps_built_rows(self) -> bool:
         """Whether the result depends on which rows of the built side found no match."""
-        return (
-            self.how not in ("Inner", "Cross") and (self.how == "RightOuter") != self.builds_left
-        ) or self.how == "FullOuter"
+        match self.how:
+            case "Inner" | "Cross":
+                return False
+            case "FullOuter":
+                return True
+            case "RightOuter":
+                return not self.builds_left
+        return self.builds_left
 
     def pairs(
         self, streamed: pl.DataFrame, built: pl.DataFrame, limits: Limits, by_partition: bool
@@ -94,11 +100,9 @@ class JoinExec(SparkPlan, frozen=True):
         streamed, built = self.sides(left, right)
         pairs = self.pairs(streamed, built, limits, by_partition=True)
         rows = self.streamed_rows(streamed, built, pairs)
-        return (
-            pl.concat([rows, self.built_rows(streamed, built, pairs[INNER])])
-            if self.keeps_built_rows
-            else rows
-        )
+        if not self.keeps_built_rows:
+            return rows
+        return pl.concat([rows, self.built_rows(streamed, built, pairs[INNER])])
 
     @property
     def join_type(self) -> str:
@@ -114,7 +118,7 @@ class JoinExec(SparkPlan, frozen=True):
     def details(self) -> list[str]:
         key_lines = [listed("Left keys", self.left_keys), listed("Right keys", self.right_keys)]
         return [
-            *key_lines * bool(self.left_keys),
+            *(key_lines if self.left_keys else []),
             f"Join type: {self.join_type}",
             f"Join condition: {self.condition}",
         ]
@@ -156,12 +160,15 @@ class SortMergeJoinExec(ShuffledJoin, frozen=True):
 
     @cached_property
     def ordering(self) -> tuple[SortOrder, ...]:
-        return () if self.how == "FullOuter" else self.required_orderings()[self.how == "RightOuter"]
+        if self.how == "FullOuter":
+            return ()
+        by_left, by_right = self.required_orderings()
+        return by_right if self.how == "RightOuter" else by_left
 
     @cached_property
     def equivalents(self) -> tuple[tuple[Expression, ...], ...]:
-        if self.how not in ("Inner", "Cross"):
-            return self.children[self.how == "RightOuter"].equivalents
+        if self.how not in INNER_LIKE:
+            return (self.right if self.how == "RightOuter" else self.left).equivalents
         pairs = zip(self.left_keys, self.right_keys, strict=True)
         return tuple((*self.left.equal_to(left), *self.right.equal_to(right)) for left, right in pairs)
 

@@ -12,6 +12,7 @@ from simulator.plan.physical.basic import ColumnarToRowExec, ExpandExec, FilterE
 from simulator.plan.physical.exchange import (
     Exchange,
     ReusedExchangeExec,
+    ShuffleExchangeExec,
 )
 from simulator.plan.physical.limits import TakeOrderedAndProjectExec
 from simulator.plan.physical.scans import LocalTableScanExec
@@ -20,12 +21,13 @@ from simulator.plan.planner.requirements import ensure_requirements
 from simulator.plan.tree import Boxed, Canonical, identity
 
 MAX_CODEGEN_FIELDS = 100
+# Those that Spark generates no code for.
 _INTERPRETED = (
     "from_json",
     "array_sort",
     "zip_with",
     "map_filter",
-)  # Those that Spark generates no code for.
+)
 
 
 def prepare(plan: SparkPlan, conf: SQLConf, keeps_partitioning: bool) -> SparkPlan:

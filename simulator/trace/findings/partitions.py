@@ -9,10 +9,11 @@ from simulator.trace.ledger import Ledger
 from simulator.trace.model import Stage, Step
 from simulator.trace.wording import counted, on
 
+# Times the median of the other tasks, as in AQE; and at least this many rows.
 SKEW_FACTOR, SKEW_ROWS = (
     5,
     500,
-)  # Times the median of the other tasks, as in AQE; and at least this many rows.
+)
 MANY_EMPTY = 20
 FEW_TASKS, ENOUGH_ROWS = 4, 100  # With fewer rows than this, a few idle tasks are no surprise.
 

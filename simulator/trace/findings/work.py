@@ -48,9 +48,8 @@ def _repeated(
     ledger: Ledger, is_candidate: Callable[[list[Computation]], bool]
 ) -> Iterator[list[Computation]]:
     """From the top down, so that an input is blamed only for what a cache above it would not save."""
-    demand: Counter[tuple[int, int]] = (
-        Counter()
-    )  # By query and work: how often the pieces above still need it.
+    # By query and work: how often the pieces above still need it.
+    demand: Counter[tuple[int, int]] = Counter()
     for work in sorted(ledger.computations, reverse=True):
         every = ledger.computations[work]
         needed = {c: min(c.piece.times, demand.get((c.query.id, work), c.piece.times)) for c in every}

@@ -100,9 +100,8 @@ def _nearest_cache(frame: int, ledger: Ledger, *, same_plan: bool) -> Store | No
 
 
 def evictions(step: Step, ledger: Ledger) -> Iterator[Reason]:
-    counts: Counter[tuple[int, int | None, bool]] = (
-        Counter()
-    )  # By store, newcomer and whether it went to disk.
+    # By store, newcomer and whether it went to disk.
+    counts: Counter[tuple[int, int | None, bool]] = Counter()
     rejected = {event.block for event in step.events if isinstance(event, events.BlockRejected)}
     for event in step.events:
         if isinstance(event, events.BlockEvicted):
