@@ -57,7 +57,7 @@ class Timing(NamedTuple):
     wall: float
     cpu: float
     megabytes: float
-    answer: float | None
+    answer: float  # NaN if it printed none.
 
     def __str__(self) -> str:
         return f"{self.wall:.2f} s, {self.cpu:.2f} s, {self.megabytes:,.0f} MB"
@@ -91,7 +91,7 @@ def time_once(command: Sequence[str], folder: Path, statuses: Sequence[int]) -> 
         return None
     answer = re.search(r"answer=(\d[\d.e+-]+)", text)
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Timing(wall, usage.ru_utime + usage.ru_stime, megabytes, float(answer[1]) if answer else None)
+    return Timing(wall, usage.ru_utime + usage.ru_stime, megabytes, float(answer[1]) if answer else math.nan)
 
 
 class Bench:
@@ -99,7 +99,7 @@ class Bench:
         self.options, self.folder = options, folder
 
     def best(self, command: Sequence[str], runs: int, statuses: Sequence[int] = (0,)) -> Timing | None:
-        timings = []
+        timings: list[Timing] = []
         while len(timings) < runs and (timing := time_once(command, self.folder, statuses)):
             timings.append(timing)
         return min(timings, default=None)
@@ -166,7 +166,7 @@ def ratios(ours: Timing, theirs: Timing) -> str:
 def beside(ours: Timing | None, theirs: Timing | None, peer: str) -> tuple[object, str]:
     if not (ours and theirs):
         return theirs or "failed", ""
-    if None in (ours.answer, theirs.answer) or not math.isclose(ours.answer, theirs.answer, rel_tol=1e-7):
+    if not math.isclose(ours.answer, theirs.answer, rel_tol=1e-7):
         return theirs, f"the answers differ: {ours.answer} and {theirs.answer}"
     if peer == "spark":  # Its JVM outlives the process that is measured, so only the wall time is known.
         return f"{theirs.wall:.1f} s", f"{ours.wall / theirs.wall:.3f}"

@@ -38,7 +38,7 @@ def resolve(path: str | os.PathLike[str]) -> str:
     text = re.sub(r"^(file|dbfs):/*/|^/dbfs/", "/", os.fspath(path))
     if url := _URL.fullmatch(text):
         return url[1] + posixpath.normpath("/" + url[2].lstrip("/")).rstrip("/")
-    return Path(os.path.abspath(text.removeprefix("file:"))).as_posix()
+    return os.path.abspath(text.removeprefix("file:")).replace(os.sep, "/")
 
 
 def qualified(location: str) -> str:
@@ -129,14 +129,14 @@ class FileStore:
         location = resolve(path)
         return self._files[location][1] if location in self._files else self._on_disk(location)
 
-    def read(self, path: str, start: int = 0) -> bytes:
+    def read(self, path: str, start: int = 0, length: int | None = None) -> bytes:
         """From `start` on. A negative one counts from the end."""
         source = self.source(path)
         if isinstance(source, bytes):
-            return source[start:]
+            return source[start : None if length is None else start + length]
         with open(source, "rb") as file:
             file.seek(max(0, os.path.getsize(source) + start) if start < 0 else start)
-            return file.read()
+            return file.read(length)
 
     def write(self, path: str, content: bytes) -> FileStatus:
         location = resolve(path)

@@ -72,7 +72,8 @@ class RDD:
         frame = store.get_or_compute(tasks) if store and store.has_blocks else self.compute(tasks)
         self.cluster.options.limits.check("rows", frame.height)
         if frame.height > 100_000:
-            self.cluster.options.limits.check("bytes", int(frame.estimated_size()))
+            tasks.attempt.most_bytes = max(tasks.attempt.most_bytes, int(frame.estimated_size()))
+            self.cluster.options.limits.check("bytes", tasks.attempt.most_bytes)
         tasks.attempt.computed.append((self.id, frame.height, tasks))
         return frame
 

@@ -37,6 +37,7 @@ class StageRun:
         self.blocks = BlockManager(cluster.recorder, cluster.executors, stage.id)
         self.results: list[pl.DataFrame] = []  # Of the tasks that have succeeded.
         self.rows: dict[int, int] = {}  # Out of each RDD.
+        self._bytes = 0
         self._preferred: dict[int, list[int]] = {}
         self._free_at: list[list[float]] = []  # By executor and slot.
         self._have_code: set[Executor] = set()
@@ -78,6 +79,8 @@ class StageRun:
         rows_in = sum(log.rows_in for log in attempt.logs.values())
         operator_ms = costs.OPERATOR_ROW * sum(rows for _, rows, _ in attempt.computed) / max(rows_in, 1)
         self._count_rows(attempt)
+        self._bytes += attempt.most_bytes  # The limits are for all the waves together.
+        self.cluster.options.limits.check("bytes", self._bytes)
         self.cluster.options.limits.check("rows", max(self.rows.values(), default=0))
         as_guessed = []
         try:

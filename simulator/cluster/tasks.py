@@ -77,6 +77,7 @@ class Attempt:
         self.stage = stage
         self.logs = {partition: TaskLog(partition) for partition in partitions}
         self.computed: list[tuple[int, int, TaskSet]] = []  # Which RDD gave how many rows to which tasks.
+        self.most_bytes = 0  # Out of any one RDD.
         self.new_blocks: dict[BlockId, Block] = {}
         self.files_read: set[int] = set()  # Reliable checkpoints, by RDD.
         # Counting ten million rows takes a while, and most operators leave the counts as they are.

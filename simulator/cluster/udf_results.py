@@ -100,13 +100,15 @@ def _text(value: Any) -> str:
 def _arrow_scalar(data_type: t.DataType) -> Converter:
     bits, accepted = _BITS.get(type(data_type)), _ACCEPTED.get(type(data_type), object)
 
+    half = (1 << (bits or 0)) // 2
+
     def whole(value: Any) -> Any:
+        if type(value) is int and -half <= value < half:
+            return value
         if isinstance(value, date) and bits == 32:
             return value.toordinal() - date(1970, 1, 1).toordinal()
         number = None if isinstance(value, bool) else int(value)
-        if number is None or max(number, ~number).bit_length() >= (bits or 0):
-            return _mismatch(value, data_type, True)
-        return number
+        return _mismatch(value, data_type, True) if number is None or not -half <= number < half else number
 
     def truth(value: Any) -> Any:
         found = _TRUTH.get(value.lower()) if isinstance(value, str) else bool(float(value))

@@ -7,6 +7,7 @@ from typing import Literal as OneOf
 import polars as pl
 
 from simulator.functions.evaluate import Evaluator, evaluate, fold, matching
+from simulator.functions.nested import keep_where
 from simulator.functions.packed_keys import WORTH_PACKING, Key, packed
 from simulator.functions.registry import lookup
 from simulator.functions.scope import Scope, stretch
@@ -55,8 +56,8 @@ class Reduce:
                 return column.min()
             case "max":
                 return column.nan_max() if values.dtype.is_float() else column.max()
-            case "sum" if self.adds_doubles:  # Polars' own sum is more exact than Spark's plain additions.
-                return present.cum_sum().last()
+            case "sum" if self.adds_doubles:
+                return present  # For `_added_in_order`.
         return pl.when(column.count() > 0).then(column.sum()) if values.has_nulls() else column.sum()
 
 
@@ -124,7 +125,7 @@ def reduce_groups(keys: pl.DataFrame, reductions: Sequence[Reduce]) -> tuple[pl.
         and first.min() == first.max()
         and not first.has_nulls()
     ):
-        groups, reduced = reduce_groups(keys.drop(first.name), reductions)  # All rows are in one partition.
+        groups, reduced = reduce_groups(keys[:, 1:], reductions)  # All rows are in one partition.
         return groups.insert_column(0, first.head(groups.height)), reduced
     if not reductions and (numbers := packed([Key(column) for column in keys])) is not None:
         return keys[numbers.arg_unique()], []
@@ -165,7 +166,21 @@ def _reduce(keys: pl.DataFrame, reductions: Sequence[Reduce]) -> tuple[pl.DataFr
         keys = keys.to_series().set_sorted().to_frame()
     rows = keys.hstack([stretch(column, keys.height).alias(name) for name, column in columns.items()])
     grouped = rows.group_by(keys.columns, maintain_order=True).agg(wanted).get_columns()
-    return pl.DataFrame(grouped[: keys.width]), grouped[keys.width :]
+    pairs = zip(reductions, grouped[keys.width :], strict=True)
+    return pl.DataFrame(grouped[: keys.width]), [
+        _added_in_order(c) if r.adds_doubles else c for r, c in pairs
+    ]
+
+
+def _added_in_order(lists: pl.Series) -> pl.Series:
+    """As Spark adds doubles. Polars' own sum is more exact, and so would differ in the last digits."""
+    lengths = lists.list.len() if len(lists) > 5_000 else None
+    if lengths is None or (longest := lengths.top_k(1).item()) > 100:
+        return lists.list.agg(pl.element().cum_sum().last())
+    total = pl.zeros(len(lists), eager=True)  # Many short lists are added sooner place by place.
+    for place in range(longest):
+        total += lists.list.get(place, null_on_oob=True).fill_null(0.0)
+    return keep_where(total, lengths > 0)
 
 
 def finish(function: Aggregate, reduced: Sequence[pl.Series], final: bool) -> list[pl.Series]:

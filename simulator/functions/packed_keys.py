@@ -90,11 +90,13 @@ def _words(texts: pl.Series) -> Sequence[pl.Series | None]:
     longest: Any = lengths.max()
     if longest > _LONGEST_TEXT:
         return [None]
-    padded = pl.first() + pl.lit(bytes(longest + 3))
-    words = [
-        pl.first().bin.slice(at, 4).bin.reinterpret(dtype=pl.UInt32, endianness="big").alias(str(at))
-        // (1 << 8 * max(at + 4 - longest, 0))
-        for at in range(0, longest, 4)
-    ]
-    parts = map_slices(lambda part: part.select(padded).select(words), texts.to_frame("text"))
-    return [*pl.concat(parts).get_columns(), lengths]
+    count = longest // 4 + 1
+
+    def words_of(part: pl.DataFrame) -> pl.DataFrame:
+        padded = (part.to_series() + pl.Series([bytes(4 * count)])).bin.slice(0, 4 * count)
+        words = padded.bin.reinterpret(dtype=pl.Array(pl.UInt32, count), endianness="big")
+        return pl.DataFrame({str(i): words.arr.get(i) for i in range(count)})
+
+    *whole, last = pl.concat(map_slices(words_of, texts.to_frame())).get_columns()
+    padding = 8 * (4 * count - longest)  # The bits of the last word that no text reaches.
+    return [*whole, lengths] if padding == 32 else [*whole, last // (1 << padding), lengths]

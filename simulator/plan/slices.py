@@ -6,6 +6,10 @@ The temporary columns of a slice fit in the processor's cache, and the next slic
 from collections.abc import Callable
 
 import polars as pl
+from msgspec.structs import replace
+
+from simulator.errors import LimitExceeded
+from simulator.options import current_limits
 
 SLICE_ROWS = 250_000
 
@@ -19,5 +23,10 @@ def map_slices[T](
         return [compute(frame)]
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(compute, frame.iter_slices(rows)))
+    limits, slices = current_limits.get(), list(frame.iter_slices(rows))
+    share = replace(limits, rows=limits.rows // len(slices), bytes=limits.bytes // len(slices))
+    try:
+        with ThreadPoolExecutor(pl.thread_pool_size(), initializer=lambda: current_limits.set(share)) as pool:
+            return list(pool.map(compute, slices))
+    except LimitExceeded:  # One slice wants more than its share. Only the whole can tell if that is too much.
+        return [compute(frame)]

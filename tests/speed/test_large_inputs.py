@@ -3,6 +3,8 @@
 import math
 import random
 import sys
+from functools import reduce
+from operator import add
 
 import polars as pl
 import pytest
@@ -11,6 +13,7 @@ from simulator.catalog.formats.csv_syntax import Dialect
 from simulator.functions import numbers, packed_keys
 from simulator.functions.packed_keys import Key
 from simulator.functions.sorting import stable_order
+from simulator.options import Limits
 
 ROWS = packed_keys.WORTH_PACKING
 VALUES = [
@@ -60,13 +63,42 @@ def test_many_csv_lines_are_cut_as_a_few_are(odd):
     assert many.rows() == few.rows() * 3000
 
 
+def test_doubles_in_many_groups_are_added_in_order(spark):
+    rows = spark.range(0, 40_000, 1, 1).selectExpr(
+        "id % 6000 AS k", "if(id % 6000 = 5, NULL, id * 0.1D) AS x"
+    )
+    expected = {k: reduce(add, (n * 0.1 for n in range(k, 40_000, 6000))) for k in range(6000)}
+    assert dict(rows.groupBy("k").sum("x").collect()) == expected | {5: None}
+
+
+@pytest.mark.parametrize(
+    ("source", "limit"),
+    [
+        ("range(0, 4_000_000, 1, 8).selectExpr('explode(array(id, id))').count()", "rows"),
+        ("range(600_000).selectExpr('max(size(sequence(0, 20 + id % 2)))').first()", "rows"),
+        ("range(0, 4_000_000, 1, 8).selectExpr('id', '-id', 'id + 1', 'id + 2').localCheckpoint()", "bytes"),
+    ],
+)
+def test_limits_count_all_slices_and_waves_together(simulate, source, limit):
+    run = simulate(f"spark.{source}", limits=Limits(rows=6_000_000, bytes=100_000_000))
+    assert f"{limit}=" in run.steps[-1].error.message + run.steps[-1].error.hint
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_split_file_gives_each_line_once(spark, tmp_path, ending):
+    lines = ["a" * n for n in (5, 200_000, 49_990, 1, 65_535, 65_536, 7)]
+    (tmp_path / "long.txt").write_text(ending.join(lines), newline="")
+    spark.conf.set("spark.sql.files.maxPartitionBytes", 50_000)
+    assert [row.value for row in spark.read.text(str(tmp_path / "long.txt")).collect()] == lines
+
+
 SCRIPT = """
 from pyspark.sql import functions as F
 
 spark.conf.set("spark.sql.autoBroadcastJoinThreshold", -1)
 spark.conf.set("spark.sql.shuffle.partitions", 5)
 rows = spark.range(0, 3000, 1, 6).selectExpr(
-    "id", "nullif(id * 7919 % 13, 4) AS k", "concat('u', nullif(id * 31 % 700, 9)) AS s", "nullif(id, 7) / 7 AS x"
+    "id", "nullif(id * 7919 % 13, 4) AS k", "'u' || nullif(id * 31 % 700, 9) AS s", "nullif(id, 7) / 7 AS x"
 )
 print(rows.groupBy("k").agg(F.sum("x"), F.avg("x"), F.count("x"), F.min("s"), F.max("x")).collect())
 print(rows.groupBy("k").agg(F.sum("x"), F.count("x"), F.max("x")).collect(), rows.agg(F.sum("x")).collect())

@@ -55,10 +55,9 @@ class LineFormat(FileFormat):
         return not (self.reads_whole_files or path.endswith((".gz", ".bz2", ".deflate")))
 
     def text_of(self, store: FileStore, piece: Piece) -> str:
-        """A piece skips the line that began before it, and finishes the one that it ends in."""
         path = piece.file.path
         try:
-            data = store.read(path)
+            data = store.read(path) if piece.is_whole else self._lines_in(store, piece)
         except OSError as error:
             raise read_failure(path, "NO_HINT", f"{error.strerror}.") from None
         if path.endswith((".snappy", ".lz4", ".zst")):
@@ -66,18 +65,23 @@ class LineFormat(FileFormat):
         for suffix, module in _CODECS.values():
             if path.endswith(suffix):
                 data = _decompress(path, module, data)
-        if not piece.is_whole:
-            ending = re.compile(
-                re.escape(self.options["linesep"].encode()) if "linesep" in self.options else rb"\r\n?|\n"
-            )
-            start, end = (
-                found.end() if (found := ending.search(data, at)) else len(data)
-                for at in (piece.start, piece.start + piece.length)
-            )
-            data = data[start if piece.start else 0 : end]
         if self.encoding.startswith(("utf-16", "utf-32")) and not self.reads_whole_files:
             raise NotSimulated(f"reading {self.encoding} line by line", "Add the option multiLine.")
         return data.decode(self.encoding, "replace").removeprefix("\ufeff")
+
+    def _lines_in(self, store: FileStore, piece: Piece) -> bytes:
+        """A piece skips the line that began before it, and finishes the one that it ends in."""
+        ending = re.compile(
+            re.escape(self.options["linesep"].encode()) if "linesep" in self.options else rb"\r\n?|\n"
+        )
+
+        def next_line(at: int, window: int = 1 << 16) -> int:
+            data = store.read(piece.file.path, at, window)
+            end = found.end() if (found := ending.search(data)) else len(data)
+            return at + end if end < window else next_line(at, 4 * window)
+
+        start = next_line(piece.start) if piece.start else 0
+        return store.read(piece.file.path, start, max(next_line(piece.start + piece.length) - start, 0))
 
     def split_records(self, text: str, limit: int | None) -> pl.Series:
         if self.reads_whole_files:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
@@ -54,9 +55,14 @@ def _scan(store: FileStore, path: str) -> pl.LazyFrame:
 def _stored_schema(store: FileStore, path: str) -> t.StructType:
     with _decoding(path):
         if own := pl.read_parquet_metadata(BytesIO(_footer(store, path))).get(SPARK_SCHEMA):
-            return t.StructType.fromJson(json.loads(own))
+            return _parsed(own)
         columns = _scan(store, path).collect_schema()
     return t.StructType([t.StructField(name, spark_type(dtype)) for name, dtype in columns.items()])
+
+
+@lru_cache  # The files of one table nearly always have the same.
+def _parsed(schema: str) -> t.StructType:
+    return t.StructType.fromJson(json.loads(schema))
 
 
 def _footer(store: FileStore, path: str) -> bytes:

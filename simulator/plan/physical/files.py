@@ -216,11 +216,13 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             self.relation.rows_read += rows.height
             return rows
 
-        size = sum(piece.length for pieces in partitions for piece in pieces)
-        too_large = (
-            size > session.app.options.limits.file_bytes
-        )  # Then it must be refused before any is read.
-        expected_rows = 0 if too_large else size // (2 if file_format.columnar else 20)
+        size, limits = (
+            sum(piece.length for pieces in partitions for piece in pieces),
+            session.app.options.limits,
+        )
+        # With too many bytes the tasks must start together, to be refused before any file is read.
+        guess = min(size // (2 if file_format.columnar else 20), limits.rows)
+        expected_rows = guess if size <= limits.file_bytes else 0
         return source_rdd(session.cluster, self.scope, len(partitions), compute, expected_rows)
 
     @property
