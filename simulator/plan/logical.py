@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 from typing import Literal as OneOf
 
 from simulator.plan.compound import PythonUDF, Subquery
-from simulator.plan.expressions import Attribute, Expression, NamedExpression, SortOrder, attributes
+from simulator.plan.expressions import Alias, Attribute, Expression, NamedExpression, SortOrder, attributes
 from simulator.plan.join_types import PADS_LEFT, PADS_RIGHT
 from simulator.plan.query_plan import QueryPlan
 from simulator.plan.tree import Canonical
@@ -66,6 +66,15 @@ class Project(UnaryNode, frozen=True):
     @cached_property
     def output(self) -> tuple[Attribute, ...]:
         return attributes(self.columns)
+
+    @cached_property
+    def canonical(self) -> Canonical:
+        """One that at most renames is its child, so `df.select("*").unpersist()` drops the cache of `df`."""
+        sources = (c.child if isinstance(c, Alias) and not c.qualifier else c for c in self.columns)
+        ids = [source.expr_id if isinstance(source, Attribute) else None for source in sources]
+        if ids == [column.expr_id for column in self.child.output]:
+            return self.child.canonical
+        return super().canonical
 
 
 class Filter(UnaryNode, frozen=True):
