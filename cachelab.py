@@ -78,6 +78,10 @@ def call(arguments: list[str]) -> int:
     """Run a command line and give its exit status. What follows `--` is for the script."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
     try:
+        if arguments and arguments[0].endswith((".py", ".ipynb", ".sql")):
+            from simulator.errors import UsageError
+
+            raise UsageError(f"Say what to do with the file, such as: cachelab run {arguments[0]}")
         app = build(arguments[0] if arguments else "")
         typer.main.get_command(app).main(arguments[:end], "cachelab", obj=tuple(arguments[end + 1 :]))
     except SystemExit as finished:

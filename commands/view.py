@@ -54,7 +54,9 @@ def export(
     ],
     other: Other = None,
     mode: OneMode = None,
-    view: Annotated[Literal["plan", "stages", "lineage"], Option(help="What a drawing shows.")] = "plan",
+    view: Annotated[
+        Literal["plan", "stages", "lineage"] | None, Option(help="What a drawing shows.  [default: plan]")
+    ] = None,
     line: Annotated[int | None, Option(metavar="N", help="The line whose step is drawn.")] = None,
     side: Annotated[Literal["left", "right"] | None, Option(help="Draw one side only.")] = None,
     force: Annotated[bool, Option("--force", help="Overwrite the file if it exists.")] = False,
@@ -66,11 +68,15 @@ def export(
 
     try:
         exporting.check_destination(output, force)
+        if view and output.suffix.lower() in (".html", ".json"):
+            raise UsageError(f"A {output.suffix} file holds every view. --view is for .svg, .png and .dot.")
         trace = simulated(*sides(target, other, mode), overrides)
         if outcome.exit_status(trace) == outcome.INTERRUPTED:
             raise Exit(outcome.INTERRUPTED)
         index = None if side is None else ("left", "right").index(side)
-        exporting.export(trace, output, view=view, line=line, side=index, overwrite=force)
+        exporting.export(trace, output, view=view or "plan", line=line, side=index, overwrite=force)
     except exporting.ExportError as error:
         raise UsageError(str(error)) from None
     print(f"Wrote {output}", file=sys.stderr)
+    if outcome.exit_status(trace):
+        print("It shows a failure or a difference. `cachelab compare` prints it.", file=sys.stderr)

@@ -1,6 +1,6 @@
 """Spark's exceptions, as scripts import them from `pyspark.errors`, and the refusals of the simulator."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 
 class PySparkException(Exception):
@@ -8,12 +8,14 @@ class PySparkException(Exception):
 
     def __init__(
         self,
-        condition: str | None,
-        message: str = "",
+        condition: str | None = None,
+        message: str | None = None,
         *,
         hint: str | None = None,
         sqlstate: str | None = None,
     ) -> None:
+        if message is None:  # A script that raises one gives only the message.
+            condition, message = None, condition or ""
         super().__init__(condition, message)
         self.condition, self.message, self.hint, self.sqlstate = condition, message, hint, sqlstate
 
@@ -31,6 +33,12 @@ class PySparkException(Exception):
 
     def getMessage(self) -> str:
         return str(self)
+
+    def getMessageParameters(self) -> NoReturn:
+        raise NotSimulated("the parameters of an error's message", "Use getCondition() or str(error).")
+
+    def getQueryContext(self) -> NoReturn:
+        raise NotSimulated("the query context of an error")
 
 
 class AnalysisException(PySparkException): ...
@@ -113,7 +121,10 @@ class SparkException(PySparkException):
     """The JVM's own exception. A classic script meets it inside a `Py4JJavaError`."""
 
 
-class Py4JJavaError(Exception):
+class Py4JError(Exception): ...
+
+
+class Py4JJavaError(Py4JError):
     """A JVM exception for which PySpark has no class. `except PySparkException` does not catch it."""
 
     def __init__(self, java_exception: SparkException) -> None:

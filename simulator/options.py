@@ -21,6 +21,7 @@ class Limits(Struct, frozen=True):
     expression_nodes: int = 100_000  # Of one operator, counted likewise.
     plan_depth: int = 10_000
     steps: int = 20_000
+    printed_bytes: int = 32 << 20
     file_bytes: int = 2 << 30  # Read by one scan.
 
     def check(self, limit: str, wanted: int) -> None:

@@ -51,7 +51,8 @@ class _Report:
         self.page = Drawing(width)
         self.drawn: dict[Hashable, int] = {}  # The line at which each plan was first drawn.
         # One run is a way to run the script, so all of its output is printed.
-        self.most_output = None if verbose or len(alignment.histories) == 1 else MOST_OUTPUT
+        whole = len(alignment.histories) == 1 and alignment.trace.runs[0].ended != "interrupted"
+        self.most_output = None if verbose or whole else MOST_OUTPUT
 
     def lines(self) -> list[Text]:
         alignment = self.alignment

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class Active:
     def __init__(self, app: Application, spark: SparkSession) -> None:
         self.app, self.spark = app, spark
+        self.predefined: dict[str, object] = {}  # The names that a notebook has, for modules to import.
 
 
 _running: list[Active] = []

@@ -1,5 +1,7 @@
 """`SparkContext`, the classic way in to the cluster. Serverless has none."""
 
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice, pairwise
@@ -25,9 +27,9 @@ if TYPE_CHECKING:
     from simulator.cluster.cluster import Cluster
 
 _NOT_SIMULATED = (
-    "addArchive addFile addPyFile binaryFiles binaryRecords cancelAllJobs cancelJobGroup "
+    "addArchive addFile binaryFiles binaryRecords cancelAllJobs cancelJobGroup "
     "dump_profiles hadoopFile hadoopRDD listArchives listFiles newAPIHadoopFile newAPIHadoopRDD "
-    "pickleFile resources sequenceFile setSystemProperty show_profiles sparkUser startTime statusTracker "
+    "pickleFile resources sequenceFile setSystemProperty show_profiles sparkUser statusTracker "
     "_gateway _jsc _jvm"
 )
 
@@ -37,6 +39,7 @@ class SparkContext:
 
     version = SPARK_VERSION
     uiWebUrl = None
+    startTime = int(START.timestamp()) * 1000
 
     _spark: SparkSession
     _cluster: Cluster
@@ -110,7 +113,7 @@ class SparkContext:
 
     @property
     def applicationId(self) -> str:
-        return f"local-{int(START.timestamp()) * 1000}"
+        return f"local-{self.startTime}"
 
     @property
     def defaultParallelism(self) -> int:
@@ -138,6 +141,13 @@ class SparkContext:
     def setJobGroup(self, groupId: str, description: str, interruptOnCancel: bool = False) -> None:
         self.setLocalProperty("spark.jobGroup.id", groupId)
         self.setJobDescription(description)
+
+    def addPyFile(self, path: str) -> None:
+        """The simulated executors import from the same places as the driver."""
+        if not os.path.isfile(path):
+            raise NotSimulated(f"addPyFile of {path}, which is not a file on this machine")
+        full = os.path.abspath(path)
+        sys.path.insert(1, os.path.dirname(full) if full.endswith(".py") else full)
 
     def setCheckpointDir(self, dirName: str) -> None:
         self._cluster.set_checkpoint_dir(dirName)

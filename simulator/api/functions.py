@@ -56,6 +56,7 @@ def broadcast(df: DataFrame) -> DataFrame:
 
 
 def call_function(funcName: str, *cols: ColumnOrName) -> Column:
+    expect(funcName, "funcName", str)
     return Column(UnresolvedFunction(funcName, tuple(map(name_or_column, cols))))
 
 

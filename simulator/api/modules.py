@@ -15,6 +15,8 @@ from simulator.api import active
 from simulator.errors import NotSimulated
 
 SPARK_VERSION = "4.3.0"
+ADD_ONS = ("databricks", "delta")
+NOTEBOOK_NAMES = "databricks.sdk.runtime"  # The module that gives `spark`, `dbutils` and the like.
 
 # Our module (under `simulator`), by the names that it defines.
 HOMES = {
@@ -27,6 +29,7 @@ HOMES = {
         "api.dataframe": "DataFrame",
         "api.grouped": "GroupedData",
         "api.na": "DataFrameNaFunctions",
+        "api.platform": "DBUtils DatabricksSession is_remote",
         "api.rdd": "RDD",
         "api.readwriter": "DataFrameReader DataFrameWriter DataFrameWriterV2",
         "api.row": "Row",
@@ -40,8 +43,8 @@ HOMES = {
         "api.window": "Window WindowSpec",
         "cluster.python": "TaskContext",
         "cluster.storage_level": "StorageLevel",
-        "errors": "AnalysisException IllegalArgumentException ParseException Py4JJavaError PythonException "
-        "QueryExecutionException StreamingQueryException",
+        "errors": "AnalysisException IllegalArgumentException ParseException Py4JError Py4JJavaError "
+        "PythonException QueryExecutionException StreamingQueryException",
     }.items()
     for name in names.split()
 }
@@ -55,11 +58,19 @@ WHOLE = {
     "pyspark.errors.exceptions.captured": "errors",
     "pyspark.pipelines": "api.pipelines",
     "pyspark.sql.functions": "api.functions",
+    "pyspark.sql.functions.builtin": "api.functions",
+    "pyspark.sql.pandas.functions": "api.functions",
     "pyspark.sql.types": "api.types",
+    "pyspark.testing": "api.testing",
+    "pyspark.testing.utils": "api.testing",
 }
 
 # The names in PySpark's modules. Those that neither table above supplies are not simulated.
 NAMES = {
+    "databricks": "",
+    "databricks.connect": "DatabricksEnv DatabricksSession",
+    "databricks.sdk": "AccountClient WorkspaceClient",
+    NOTEBOOK_NAMES: "",
     "py4j": "",
     "py4j.protocol": "Py4JError Py4JJavaError Py4JNetworkError",
     "pyspark": "Accumulator AccumulatorParam BarrierTaskContext BarrierTaskInfo BasicProfiler Broadcast "
@@ -70,6 +81,7 @@ NAMES = {
     "pyspark.broadcast": "Broadcast",
     "pyspark.conf": "SparkConf",
     "pyspark.context": "SparkContext",
+    "pyspark.dbutils": "DBUtils",
     "pyspark.errors": "PickleException QueryContext QueryContextType SessionNotSameException "
     "UnknownException",
     "pyspark.errors.exceptions": "",
@@ -84,6 +96,7 @@ NAMES = {
     "pyspark.sql.context": "HiveContext SQLContext",
     "pyspark.sql.dataframe": "DataFrame DataFrameNaFunctions DataFrameStatFunctions",
     "pyspark.sql.group": "GroupedData",
+    "pyspark.sql.pandas": "",
     "pyspark.sql.readwriter": "DataFrameReader DataFrameWriter DataFrameWriterV2",
     "pyspark.sql.session": "SparkSession",
     "pyspark.sql.streaming": "DataStreamReader DataStreamWriter StatefulProcessor StreamingQuery "
@@ -91,24 +104,32 @@ NAMES = {
     "pyspark.sql.streaming.query": "StreamingQuery StreamingQueryManager",
     "pyspark.sql.streaming.readwriter": "DataStreamReader DataStreamWriter",
     "pyspark.sql.types": "CalendarIntervalType CharType DayTimeIntervalType GeographyType GeometryType "
-    "TimeType UserDefinedType VarcharType VariantType VariantVal YearMonthIntervalType",
+    "TimeType UserDefinedType VarcharType VariantType VariantVal YearMonthIntervalType "
+    "_parse_datatype_json_string _parse_datatype_string",
     "pyspark.sql.udf": "UDFRegistration UserDefinedFunction",
     "pyspark.sql.utils": "AnalysisException CapturedException IllegalArgumentException ParseException "
     "PythonException QueryExecutionException StreamingQueryException is_remote",
     "pyspark.sql.window": "Window WindowSpec",
     "pyspark.storagelevel": "StorageLevel",
     "pyspark.taskcontext": "BarrierTaskContext TaskContext",
+    "pyspark.testing": "assertPandasOnSparkEqual",
+    "pyspark.testing.utils": "PySparkTestCase ReusedPySparkTestCase",
+    "pyspark.version": "",
 }
 
 # The submodules that PySpark (or Databricks' build of it) has beside those above.
 OTHER_MODULES = {
+    "databricks": "automl feature_engineering feature_store koalas sql vector_search",
+    "databricks.sdk": "config core dbutils errors service",
     "py4j": "clientserver java_collections java_gateway",
-    "pyspark": "cloudpickle core dbutils files java_gateway logger ml mllib pandas profiler "
-    "resource resultiterable serializers shell statcounter status streaming testing util version",
+    "pyspark": "cloudpickle core files java_gateway logger ml mllib pandas profiler "
+    "resource resultiterable serializers shell statcounter status streaming util",
     "pyspark.errors.exceptions": "connect",
-    "pyspark.sql": "avro classic connect datasource merge observation pandas plot protobuf tvf udtf",
-    "pyspark.sql.functions": "builtin partitioning",
+    "pyspark.sql": "avro classic connect datasource merge observation plot protobuf tvf udtf",
+    "pyspark.sql.functions": "partitioning",
+    "pyspark.sql.pandas": "conversion group_ops map_ops serializers typehints types utils",
     "pyspark.sql.streaming": "listener state stateful_processor",
+    "pyspark.testing": "connectutils pandasutils sqlutils",
 }
 
 
@@ -129,9 +150,13 @@ class Facade(ModuleType):
     def _find(self, name: str) -> Any:
         path, listed = f"{self.__name__}.{name}", NAMES.get(self.__name__, "").split()
         whole = ours(WHOLE[self.__name__]) if self.__name__ in WHOLE else None
+        if self.__name__ == NOTEBOOK_NAMES and name in (predefined := active.current().predefined):
+            return predefined[name]
+        if path == f"{NOTEBOOK_NAMES}.__all__":
+            return [name for name in active.current().predefined if not name.startswith("_")]
         if name == "__all__":
             return public_names(whole) if whole else [name for name in listed if name in HOMES]
-        if path == "pyspark.__version__":
+        if path in ("pyspark.__version__", "pyspark.version.__version__"):
             return SPARK_VERSION
         if path in NAMES or path in WHOLE:
             return importlib.import_module(path)
@@ -157,7 +182,7 @@ def public_names(module: ModuleType) -> list[str]:
 
 class Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if name == "delta" and (theirs := PathFinder.find_spec(name, sys.path[:1])) and theirs.origin:
+        if name in ADD_ONS and (theirs := PathFinder.find_spec(name, sys.path[:1])) and theirs.origin:
             return theirs  # The script has a module of that name.
         if name in NAMES or name in WHOLE:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
@@ -176,7 +201,7 @@ class Finder:
 
 
 def take_out_modules() -> dict[str, ModuleType]:
-    names = [name for name in sys.modules if name.partition(".")[0] in ("pyspark", "py4j", "delta")]
+    names = [name for name in sys.modules if name.partition(".")[0] in ("pyspark", "py4j", *ADD_ONS)]
     return {name: sys.modules.pop(name) for name in names}
 
 

@@ -131,6 +131,9 @@ class SparkSession:
             self._session.compute.stop(self._session)
             self._session.stopped = True
 
+    def __repr__(self) -> str:
+        return "<pyspark.sql.session.SparkSession object>"  # Its address would differ from run to run.
+
     def __enter__(self) -> Self:
         return self
 

@@ -96,8 +96,15 @@ class Catalog:
         self._promised: set[Name] = set()
         for sample in SAMPLES:
             self._promise(tuple(sample.split(".")), None)
-        for name, file in app.options.tables.items():
-            self._promise(app.session.catalog.qualify(name.replace("`", "").split(".")), file)
+        self._stand_ins = {
+            app.session.catalog.qualify(name.replace("`", "").split(".")): file
+            for name, file in app.options.tables.items()
+        }
+        for name, file in self._stand_ins.items():
+            self._promise(name, file)
+
+    def unread_stand_ins(self) -> list[str]:
+        return [".".join(name) for name in self._stand_ins if name in self._unbuilt]
 
     def _promise(self, name: Name, file: str | None) -> None:
         self.schemas.add(name[:-1])

@@ -40,7 +40,7 @@ def path_not_found(path: str) -> AnalysisException:
     folder = re.sub(r"/[^/]*([*?\[{].*|\.[^/]*)$", "", path)
     return AnalysisException(
         "PATH_NOT_FOUND",
-        f"There is nothing at {qualified(resolve(path))}.",
+        f"Path does not exist: {qualified(resolve(path))}.",
         hint=f"If the job expects this path to exist, supply it with --mount {folder}=DIR.",
         sqlstate="42K03",
     )

@@ -12,25 +12,14 @@ import polars as pl
 from simulator.catalog.catalog import Table
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import format_class
-from simulator.catalog.listing import list_files
-from simulator.catalog.packing import Piece
 from simulator.catalog.polars_types import spark_type
-from simulator.catalog.reading import as_plan, relation_of_paths
-from simulator.catalog.store import resolve
 from simulator.catalog.writing import new_table
-from simulator.errors import NotSimulated
-from simulator.plan.physical.files import scan_now
-from simulator.plan.rows import keys
 from simulator.plan.types import StructField, StructType
 from simulator.sql.names import Name
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
 
-_FORMATS = {
-    ".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json",
-    ".parquet": "parquet", ".txt": "text",
-}  # fmt: skip
 _ID = pl.col("id")
 
 
@@ -73,29 +62,11 @@ def _sample(name: str) -> list[pl.DataFrame]:
     return list(pl.DataFrame({"id": range(1, rows + 1)}).select(**columns).iter_slices(rows // files))
 
 
-def _stand_in(session: Session, name: Name, file: str) -> tuple[StructType, pl.DataFrame]:
-    """The file as Spark reads it, with a header and inferred types if it is a CSV file."""
-    path, store = Path(file).absolute(), session.app.files
-    inside = (found for found in sorted(path.rglob("*")) if not found.name.startswith((".", "_")))
-    suffixes = [
-        suffix.lower() for found in (path, *inside) for suffix in found.suffixes if suffix.lower() in _FORMATS
-    ]
-    if not suffixes:
-        raise NotSimulated(f"the table {name[-1]} from {file}", f"--table takes {', '.join(_FORMATS)} files.")
-    format = "delta" if (path / "_delta_log").is_dir() else _FORMATS[suffixes[0]]
-    options = {"header": "true", "inferschema": "true", "sep": "\t" if suffixes[0] == ".tsv" else ","}
-    schema = None
-    if format != "delta":
-        files = list_files(store, [resolve(path)], {})[1]
-        pieces = [Piece(found, 0, found.status.size) for found in files]
-        schema = format_class(format)(options, session.conf.settings).schema_of(store, pieces)
-    relation = as_plan(relation_of_paths(session, format, [str(path)], schema, options))
-    return relation.schema, scan_now(relation, session).select(keys(relation.output))
-
-
 def build_table(session: Session, name: Name, file: str | None) -> Table:
     if file:
-        schema, rows = _stand_in(session, name, file)
+        from simulator.catalog.stand_ins import read_stand_in
+
+        schema, rows = read_stand_in(session, Path(file).absolute())
         parts = [rows]
     else:
         parts = _sample(name[-1])

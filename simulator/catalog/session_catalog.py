@@ -61,7 +61,7 @@ class SessionCatalog:
         if found is None:
             raise AnalysisException(
                 "TABLE_OR_VIEW_NOT_FOUND",
-                f"There is no table or view {quoted(parts)}.",
+                f"The table or view {quoted(parts)} cannot be found.",
                 hint=f"If the job expects it to exist, supply it with --table {'.'.join(parts)}=FILE.",
                 sqlstate="42P01",
             )

@@ -40,13 +40,15 @@ def write_files(
 ) -> None:
     """`df.write.save(path)`"""
     session.compute.check_path(path)
-    to = Destination(resolve(path), format, partition_columns(query.schema, partition_by), options)
+    if partition_by or format != "csv":  # Only a CSV file may repeat a name.
+        partition_by = partition_columns(query.schema, partition_by)
+    to = Destination(resolve(path), format, tuple(partition_by), options)
     is_delta = format == "delta"
     exists = session.app.catalog.delta_log(to.location).exists if is_delta else session.app.files.exists(path)
     if exists and mode == "error":
         raise AnalysisException(
             "DELTA_PATH_EXISTS" if is_delta else "PATH_ALREADY_EXISTS",
-            f"{qualified(to.location)} exists already.",
+            f"{qualified(to.location)} already exists.",
             hint='Write with .mode("overwrite") or .mode("append").',
             sqlstate="42K04",
         )
@@ -192,7 +194,7 @@ def check_writable(table: Table) -> None:
 def table_exists_error(name: Name) -> AnalysisException:
     return AnalysisException(
         "TABLE_OR_VIEW_ALREADY_EXISTS",
-        f"{quoted(name)} exists already.",
+        f"{quoted(name)} already exists.",
         hint='Drop it first, replace it, or write with .mode("overwrite") or .mode("append").',
         sqlstate="42P07",
     )

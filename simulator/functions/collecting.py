@@ -112,8 +112,8 @@ def _with_delimiter_and_order(call: Call) -> Call:
 
 
 def _order_of(call: Call, keys: Sequence[Expression]) -> list[SortOrder]:
-    assert isinstance(call.detail, tuple)
-    return [SortOrder(key, *direction) for key, direction in zip(keys, call.detail, strict=True)]
+    directions = call.detail if isinstance(call.detail, tuple) else ()  # A type error comes before them.
+    return [SortOrder(key, *direction) for key, direction in zip(keys, directions, strict=False)]
 
 
 def _listagg_text(call: Call) -> str:
@@ -124,7 +124,7 @@ def _listagg_text(call: Call) -> str:
 def _listagg_name(call: Call) -> str:
     order = ", ".join(key.sql for key in _order_of(call, call.args[2:]))
     within = f" WITHIN GROUP (ORDER BY {order})" if order else ""
-    return f"{call.function.spelling}({call.args[0].sql}, {call.args[1].sql}){within}"
+    return f"{call.function.spelling}({', '.join(arg.sql for arg in call.args[:2])}){within}"
 
 
 @spark_function(

@@ -192,7 +192,7 @@ def _shape(field: Field, lenient: bool) -> str:
 def _regex(parts: Sequence[Token], lenient: bool) -> str:
     """With a group for each field."""
     regex, open_ended = "(?i)^", False
-    for token, after in zip(parts, [*parts[1:], None], strict=True):
+    for token, after in zip(parts, [*parts[1:], None], strict=False):
         if isinstance(token, str):
             regex += rf"\Q{token}\E"
         elif token.letter in "[]":

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from simulator.errors import UsageError
 from simulator.options import Mode, Options
 from simulator.real.log_files import OnRead, is_event_log
-from simulator.script.header import options_of
+from simulator.script.header import FIELDS, ONE_MODE, options_of
 from simulator.script.statements import Script
 from simulator.script.targets import is_saved_trace, load_script, load_target, load_trace, locate
 from simulator.trace.explain import annotate
-from simulator.trace.model import VERSION, Run, Trace
+from simulator.trace.model import VERSION, Notice, Run, Trace
 
 type Side = Run | tuple[Script, Mode, Options]
 
@@ -37,11 +37,15 @@ def trace_of(
         return recorded(targets[0], overrides, on_read)
     sides = prepare(targets, modes, overrides, on_read, source)
     if len(sides) == 1:
-        return Trace(VERSION, runs_of(sides, on_step, leave_files))
+        trace = Trace(VERSION, runs_of(sides, on_step, leave_files))
+    else:
+        from simulator.script.comparing import compared
 
-    from simulator.script.comparing import compared
-
-    return compared(sides, lambda: runs_of(sides, on_step, leave_files))
+        trace = compared(sides, lambda: runs_of(sides, on_step, leave_files))
+    for option, mode in ONE_MODE.items():
+        if FIELDS[option] in overrides and mode not in modes:
+            trace.runs[0].notices.append(Notice("ignored", f"--{option} is for {mode}, which did not run."))
+    return trace
 
 
 def runs_of(sides: Sequence[Side], on_step: Callable[[Run], None] | None, leave_files: bool) -> list[Run]:

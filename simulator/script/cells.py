@@ -1,5 +1,6 @@
 """What runs a notebook's cells, where they are not plain Python."""
 
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -35,16 +36,28 @@ class Notebook:
         path: Path,
         notice: Callable[[Notice], None],
         argv: Sequence[str],
+        on_substitution: Callable[[str], None] = lambda reference: None,
     ) -> None:
         self.spark, self.scope, self.notice = spark, scope, notice
         self.running = [path]  # The script, then each notebook in the chain of `%run`s.
-        self.widgets = widget_values(argv)
+        self.widgets, self.on_substitution = widget_values(argv), on_substitution
+        self.mentioned: set[str] = set()  # The widgets that the script has defined or read.
 
     def sql(self, text: str) -> None:
         markers = {name: value for name, value in self.widgets.items() if f":{name}" in text}
+        self.mentioned.update(markers)
+        text = re.sub(r"\$\{(\w+)\}", self.substitute, text)
         result = self.scope["_sqldf"] = self.spark.sql(text, args=markers or None)
         if result.columns:
             display(result)
+
+    def substitute(self, reference: re.Match[str]) -> str:
+        """`${name}` is the older way to read a widget. Any other name is left for Spark."""
+        if reference[1] not in self.widgets:
+            return reference[0]
+        self.on_substitution(reference[0])
+        self.mentioned.add(reference[1])
+        return self.widgets[reference[1]]
 
     def echo(self, value: object) -> None:
         """A cell shows the value of its last expression."""

@@ -7,6 +7,10 @@ from typing import Any, NamedTuple, NoReturn
 from simulator.catalog.store import FileStatus, is_under, qualified, resolve
 from simulator.errors import NotSimulated
 from simulator.execution.session import Session
+from simulator.script import cells
+from simulator.trace.model import Notice
+
+REDACTED = "[REDACTED]"
 
 
 class Utility:
@@ -71,7 +75,7 @@ class Fs(Utility):
     def put(self, file: str, contents: str, overwrite: bool = False) -> bool:
         with self._using(file):
             if self._files.exists(file) and not overwrite:
-                raise FileExistsError(f"{file} exists already. Pass overwrite=True to replace it.")
+                raise FileExistsError(f"{file} already exists. Pass overwrite=True to replace it.")
             self._files.write(file, contents.encode())
         return True
 
@@ -112,11 +116,12 @@ class Fs(Utility):
 class Widgets(Utility):
     """A widget has its default, unless the script was given `-- NAME=VALUE`."""
 
-    def __init__(self, values: dict[str, str]) -> None:
-        self._values = values
-        self._given = dict(values)  # As a job's parameters do, these outlast `remove`.
+    def __init__(self, notebook: cells.Notebook) -> None:
+        self._values, self._mentioned = notebook.widgets, notebook.mentioned
+        self._given = dict(self._values)  # As a job's parameters do, these outlast `remove`.
 
     def text(self, name: str, defaultValue: str, label: str | None = None) -> None:
+        self._mentioned.add(name)
         self._values.setdefault(name, defaultValue)
 
     def dropdown(self, name: str, defaultValue: str, choices: list[str], label: str | None = None) -> None:
@@ -125,14 +130,16 @@ class Widgets(Utility):
     combobox = multiselect = dropdown
 
     def get(self, name: str) -> str:
+        self._mentioned.add(name)
         if name not in self._values:
             raise ValueError(f"There is no widget {name!r}. Give it a value with: -- {name}=VALUE")
         return self._values[name]
 
     def getArgument(self, name: str, defaultValue: str | None = None) -> str:
-        return self.get(name) if defaultValue is None else self._values.get(name, defaultValue)
+        return self.get(name) if defaultValue is None or name in self._values else defaultValue
 
     def getAll(self) -> dict[str, str]:
+        self._mentioned.update(self._values)
         return dict(self._values)
 
     def remove(self, name: str) -> None:
@@ -159,7 +166,39 @@ class Library(Utility):
         self._not_run("dbutils.library.restartPython()")
 
 
+class Secrets(Utility):
+    def __init__(self, notebook: cells.Notebook) -> None:
+        self._notebook = notebook
+
+    def get(self, scope: str, key: str) -> str:
+        """Jobs mostly pass it on to reach their storage, which `--mount` replaces."""
+        message = f"The secret {scope}/{key} was not read: the script got the text {REDACTED}."
+        self._notebook.notice(Notice("not run", message))
+        return REDACTED
+
+
+class TaskValues(Utility):
+    """The script is a job's only task, so these act as in a notebook that is run by hand."""
+
+    def __init__(self, not_run: Callable[[str], None]) -> None:
+        self._not_run = not_run
+
+    def set(self, key: str, value: object) -> None:
+        self._not_run(f"dbutils.jobs.taskValues.set({key!r}, ...)")
+
+    def get(self, taskKey: str, key: str, default: object = None, debugValue: object = None) -> object:
+        if debugValue is None:
+            raise NotSimulated(f"the task `{taskKey}`, which would set `{key}`", "Pass a debugValue.")
+        return debugValue
+
+
+class Jobs(Utility):
+    def __init__(self, not_run: Callable[[str], None]) -> None:
+        self.taskValues = TaskValues(not_run)
+
+
 class DBUtils(Utility):
-    def __init__(self, session: Session, widgets: dict[str, str], not_run: Callable[[str], None]) -> None:
-        self.library = Library(not_run)
-        self.fs, self.widgets, self.notebook = Fs(session), Widgets(widgets), Notebook()
+    def __init__(self, session: Session, notebook: cells.Notebook) -> None:
+        self.fs, self.widgets, self.notebook = Fs(session), Widgets(notebook), Notebook()
+        self.library, self.jobs = Library(notebook.not_run), Jobs(notebook.not_run)
+        self.secrets = Secrets(notebook)

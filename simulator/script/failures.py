@@ -5,6 +5,7 @@ import opcode
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from types import TracebackType
 
 from simulator.errors import NotSimulated, Py4JJavaError, PySparkException
@@ -15,7 +16,7 @@ from simulator.trace.model import Error
 from simulator.trace.outcome import INTERNAL_ERROR, SIDE_EFFECT
 
 # A cluster has these installed, so it is not the script's fault that they are missing here.
-PLATFORM_PACKAGES = {"awsglue", "databricks", "dlt", "graphframes"}
+PLATFORM_PACKAGES = {"awsglue", "dlt", "graphframes"}
 # These parts of the simulator raise Python's own exceptions where PySpark does.
 FACING_THE_SCRIPT = (
     "simulator.api",
@@ -31,6 +32,8 @@ PLAIN_PYTHON = (
     "simulator.api.context",
     "simulator.api.shared_variables",
 )
+# On Databricks, plain Python sees these as folders.
+PLATFORM_FOLDERS = ("/Volumes/", "/Workspace/", "/dbfs/")
 NOT_FOUND = ("TABLE_OR_VIEW_NOT_FOUND", "PATH_NOT_FOUND", "SCHEMA_NOT_FOUND", "UNRESOLVED_ROUTINE")
 WRONG_VALUE = ("UNRESOLVED_COLUMN", "ATTRIBUTE_NOT_SUPPORTED", "CANNOT_RESOLVE_DATAFRAME_COLUMN")
 
@@ -42,6 +45,9 @@ def describe(error: BaseException, file: str, statement_line: int) -> Error:
     cause = error.java_exception if isinstance(error, Py4JJavaError) else error
     if isinstance(error, ModuleNotFoundError) and error.name in PLATFORM_PACKAGES:
         cause = NotSimulated(f"the module `{error.name}`")
+    if isinstance(error, OSError) and str(error.filename).startswith(PLATFORM_FOLDERS):
+        hint = "Spark and dbutils.fs see such paths, and --mount supplies their files."
+        cause = NotSimulated(f"plain Python's access to {error.filename}", hint)
     if isinstance(error, MemoryError):
         cause = NotSimulated("work that needs more memory than this machine gives it", "Use less data.")
 
@@ -55,15 +61,46 @@ def describe(error: BaseException, file: str, statement_line: int) -> Error:
         found.message = str(cause).removeprefix(f"[{cause.condition}] ")
     elif isinstance(error, SystemExit):
         found.message = f"The script exited with {error.code!r}."
+        if levels[-1].tb_frame.f_globals["__name__"] == "argparse":
+            found.message = f"The script refused its arguments: {complaint_of_argparse(levels)}"
+            found.hint = "Give them at the end of the command, after --."
     elif is_internal(error, levels):
         found.condition = INTERNAL_ERROR
         found.message = f"A fault in cachelab, not in the script ({found.type}: {found.message[:300]})."
         found.hint = "Please report it. CACHELAB_TRACEBACK=1 shows where it happened."
+    elif isinstance(error, NameError | AttributeError | ImportError):
+        found.hint = suggestion_of_python(error)
+    if place := place_in_other_file(levels, file):
+        found.message += f"\nRaised in {place}."
     if os.environ.get("CACHELAB_TRACEBACK") == "1":
         import traceback
 
         traceback.print_exception(error, limit=-40)
     return found
+
+
+def place_in_other_file(levels: list[TracebackType], file: str) -> str | None:
+    """The script's line only calls it, if it went wrong in one of the job's modules or notebooks."""
+    own = [level for level in levels if whose(level.tb_frame) == "script"]
+    name = own[-1].tb_frame.f_code.co_filename if own else file
+    if name == file or not os.path.isfile(name):
+        return None
+    return f"{name.removeprefix(os.path.dirname(file) + os.sep)}, line {own[-1].tb_lineno}"
+
+
+def suggestion_of_python(error: BaseException) -> str | None:
+    from traceback import TracebackException
+
+    with suppress(NotSimulated):  # It looks at the object's attributes.
+        said = "".join(TracebackException.from_exception(error).format_exception_only())
+        if suggestion := re.search(r"Did you (mean|forget).*\?$", said, re.MULTILINE):
+            return suggestion[0]
+    return None
+
+
+def complaint_of_argparse(levels: list[TracebackType]) -> str:
+    """It goes to standard error, which a trace does not keep."""
+    return str(levels[-1].tb_frame.f_locals.get("message")).partition(": error: ")[2].strip()
 
 
 def message_of(error: BaseException) -> str:
@@ -132,6 +169,10 @@ class Consequences:
         condition = error.condition or ""
         if isinstance(exception, NameError):
             return self.spoiled.get(exception.name or "") or self.spoiled.get("*")
+        if condition == "PYTHON_EXCEPTION" and (
+            unset := re.search(r"NameError: name '(\w+)'", error.message)
+        ):
+            return self.spoiled.get(unset[1])  # A UDF that counts with an accumulator, say.
         if condition.startswith(NOT_FOUND):
             # A failed statement should have made it, if it names the same table, or the same variables.
             wanted = re.findall(r"`([^`]+)`(?!\.`)|/([\w.=-]*\w)(?![\w.=-]*/)", error.message)[:1]

@@ -86,7 +86,7 @@ class Guard:
                 if flags & os.O_EXCL:
                     self.create(target)
                 elif not os.path.exists(target) or os.path.isfile(target):  # Not /dev/null or a terminal.
-                    self.write(target)
+                    self.write(target, "append to" if flags & os.O_APPEND else "overwrite")
             case _, (str(path),) if event == WRITE:
                 if "://" in path.removeprefix("file://"):
                     self.refuse("use the network")

@@ -34,6 +34,15 @@ FIELDS = {
     "limit": "limits",
     "keep-going": "keep_going",
 }
+ONE_MODE = {
+    "baseline": "classic",
+    "conf": "classic",
+    "environment": "serverless",
+    "cache-preview": "serverless",
+    "performance-mode": "serverless",
+    "max-active-snapshots": "serverless",
+    "max-total-snapshots": "serverless",
+}
 RANGES = {"executors": range(1, 1001), "cores": range(1, 1001), "environment": range(1, 6)}
 
 

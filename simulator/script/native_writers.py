@@ -18,9 +18,21 @@ WRITERS = {
     "pyarrow.csv": "write_csv",
     "pyarrow.dataset": "write_dataset",
     "pyarrow.feather": "write_feather",
+    "pyarrow.ipc": "RecordBatchFileWriter.__init__ RecordBatchStreamWriter.__init__",
+    "pyarrow.orc": "ORCWriter.__init__",
     "pyarrow.parquet": "ParquetWriter.__init__ write_to_dataset",
 }
-DESTINATIONS = ("base_dir", "dest", "file", "output_file", "path", "path_or_buf", "root_path", "where")
+DESTINATIONS = (
+    "base_dir",
+    "dest",
+    "file",
+    "output_file",
+    "path",
+    "path_or_buf",
+    "root_path",
+    "sink",
+    "where",
+)
 
 
 def announce_native_writes() -> None:

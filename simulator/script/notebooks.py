@@ -106,7 +106,7 @@ def python_statements(text: str, first_line: int) -> list[ast.stmt]:
         except SyntaxError as error:
             # Only the parser can tell `%pip install` from the second line of `a \n % b`.
             at = min((error.lineno or first_line) - first_line, len(lines) - 1)
-            magic = re.fullmatch(r"(\s*)(%time |(?=[%!]))(.*)", lines[at])
+            magic = re.fullmatch(r"(\s*)(%time |(?=[%!?]|[\w.]+\?+$))(.*)", lines[at])
             if not magic:
                 raise
             lines[at] = magic[1] + (magic[3] if magic[2] else f"{NOTEBOOK}.not_run({magic[3]!r})")

@@ -81,7 +81,7 @@ def predefined_names(spark: SparkSession, notebook: Notebook) -> dict[str, objec
     def dbutils() -> object:
         from simulator.script.dbutils import DBUtils
 
-        return DBUtils(spark._session, notebook.widgets, notebook.not_run)
+        return DBUtils(spark._session, notebook)
 
     return {
         "spark": spark,

@@ -11,6 +11,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager
+from contextvars import copy_context
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -52,6 +53,8 @@ class Input(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         if self.position == len(self.seen):
+            if os.isatty(0):  # Its prompt went into the trace, so the run would seem to hang.
+                print("\nThe script is waiting for a line of input: ", end="", file=sys.stderr, flush=True)
             self.seen.extend(os.read(0, len(buffer)))
         data = self.seen[self.position : self.position + len(buffer)]
         buffer[: len(data)] = data
@@ -160,7 +163,7 @@ def call_with_deep_stack(function: Callable[[], None]) -> bool:
         finally:
             done.set()
 
-    thread = threading.Thread(target=work, name="script", daemon=True)
+    thread = threading.Thread(target=work, name="script", daemon=True, context=copy_context())
     limit, size = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
     sys.setrecursionlimit(RECURSION_LIMIT)
     try:

@@ -3,8 +3,9 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from time import sleep as really_sleep
 from types import FrameType, ModuleType
@@ -16,7 +17,7 @@ from simulator.errors import NotSimulated, PySparkException, UsageError
 from simulator.execution.application import Application
 from simulator.options import Mode, Options
 from simulator.script import failures
-from simulator.script.cells import Notebook
+from simulator.script.cells import Notebook, widget_values
 from simulator.script.faults import Faults
 from simulator.script.guard import Guard, SideEffectRefused
 from simulator.script.header import changed_settings
@@ -56,6 +57,7 @@ class Runner:
         self.guard = Guard(scratch, self.refused)
         self.consequences = failures.Consequences()
         self.printed: list[tuple[Step, bytearray]] = []
+        self.printed_bytes = 0
         self.main = ModuleType("__main__")
         self.scope = vars(self.main)
         self.named_globally: set[int] = set()
@@ -72,8 +74,12 @@ class Runner:
             stack.enter_context(simulated_pyspark())
             stack.enter_context(replaced(time, "sleep", self.sleep))
             spark = stack.enter_context(active.activated(self.app))
-            notebook = Notebook(spark, self.scope, self.script.path, self.recorder.notice, self.options.argv)
-            self.scope |= predefined_names(spark, notebook) | {"__file__": self.file}
+            substituting = partial(self.app.session.compute.require, "hive variable")
+            notebook = Notebook(
+                spark, self.scope, self.script.path, self.recorder.notice, self.options.argv, substituting
+            )
+            names = active.current().predefined = predefined_names(spark, notebook)
+            self.scope |= names | {"__file__": self.file}
             if not self.options.allow_side_effects:
                 stack.enter_context(self.guard.watching())
             if not call_with_deep_stack(lambda: self.run_statements(at_exit)):
@@ -84,6 +90,16 @@ class Runner:
         for executor, lines in self.faults.pending:
             text = f"Executor {executor} was not killed, because line {lines.start} never ran."
             self.run.notices.append(Notice("ignored", text, lines.start))
+        if self.run.ended == "finished":
+            self.run.notices += [Notice("ignored", text) for text in self.unused_inputs(notebook)]
+
+    def unused_inputs(self, notebook: Notebook) -> Iterator[str]:
+        """A slip in one of these names would leave the script reading something else, without a word."""
+        for table in self.app.catalog.unread_stand_ins():
+            yield f"The script never read {table}, which --table supplies."
+        if notebook.mentioned:  # Otherwise its arguments are not for widgets.
+            for name in sorted(widget_values(self.options.argv).keys() - notebook.mentioned):
+                yield f"The script has no widget `{name}`. It has {', '.join(sorted(notebook.mentioned))}."
 
     def run_statements(self, at_exit: list[Callable[[], object]]) -> None:
         self.thread = threading.current_thread()
@@ -173,6 +189,8 @@ class Runner:
             self.on_step(self.run)
 
     def receive_output(self, data: bytes) -> None:
+        self.printed_bytes += len(data)
+        self.options.limits.check("printed_bytes", self.printed_bytes)
         if not self.printed or self.printed[-1][0] is not self.recorder.step:
             self.printed.append((self.recorder.step, bytearray()))
         self.printed[-1][1].extend(data)

@@ -39,7 +39,7 @@ def _create(sql: StatementReader) -> Work:
     variant = sql.accept("OR REPLACE", "OR REFRESH")
     if sql.at(*PIPELINE):
         return _pipeline(sql, f"CREATE {variant or ''}".strip())
-    sql.refuse("CREATE", "LIVE", "STREAMING LIVE", "PRIVATE", "VOLUME", "INDEX", "PROCEDURE", "FLOW")
+    sql.refuse("CREATE", "LIVE", "STREAMING LIVE", "PRIVATE", "EXTERNAL VOLUME", "INDEX", "PROCEDURE", "FLOW")
     if variant == "OR REFRESH":
         sql.fail()
     is_global, temporary = bool(sql.accept("GLOBAL")), bool(sql.accept("TEMPORARY", "TEMP"))
@@ -52,6 +52,10 @@ def _create(sql: StatementReader) -> Work:
         return table_statements.create(sql, replace=bool(variant), temporary=temporary)
     if variant or temporary:
         sql.fail()
+    if sql.accept("VOLUME"):
+        if_not_exists, name = bool(sql.accept("IF NOT EXISTS")), sql.name()
+        sql.refuse("CREATE VOLUME", "COMMENT")
+        return partial(schemas.create_volume, parts=name, if_not_exists=if_not_exists)
     if sql.accept("CATALOG"):
         if_not_exists = bool(sql.accept("IF NOT EXISTS"))
         return partial(schemas.create, parts=(sql.identifier(), "default"), if_not_exists=if_not_exists)

@@ -66,6 +66,8 @@ def errors(run):
         "import polars; polars.LazyFrame({'a': [1]}).sink_parquet('data/in.csv')",
         "import pyarrow.csv; pyarrow.csv.write_csv(pyarrow.table({'a': [1]}), 'data/in.csv')",
         "import pyarrow.parquet; pyarrow.parquet.write_table(pyarrow.table({'a': [1]}), 'data/in.csv')",
+        "import pyarrow.orc; pyarrow.orc.write_table(pyarrow.table({'a': [1]}), 'data/in.csv')",
+        "import pyarrow; pyarrow.ipc.new_file('data/in.csv', pyarrow.schema([]))",
         "spark.range(2).foreach(lambda row: os.remove('data/in.csv'))",
         "from concurrent.futures import *; ThreadPoolExecutor().submit(os.remove, 'data/in.csv').result()",
         "subprocess.run([sys.executable, '-c', 'open(\"ran\", \"w\")'])",

@@ -75,7 +75,7 @@ def test_each_action_in_a_function_is_a_step_with_its_own_line_and_output(simula
             2,
             3,
         ),
-        ("dbutils.secrets.get('a', 'b')", "NOT_SIMULATED", "NotSimulated", 1, 3),
+        ("dbutils.secrets.list('a')", "NOT_SIMULATED", "NotSimulated", 1, 3),
         ("dbutils.fs.ls('nowhere')", None, "FileNotFoundError", 1, 1),
         ("import dlt", "NOT_SIMULATED", "ModuleNotFoundError", 1, 3),
         ("lab.kill_executor(2)", "CACHELAB_NO_SUCH_EXECUTOR", "PySparkValueError", 1, 1),

@@ -19,7 +19,11 @@ FORMATS = {
 
 def format_class(name: str) -> type[FileFormat]:
     if name not in FORMATS:
-        raise NotSimulated(f"the data source `{name}`", f"It reads and writes {', '.join(FORMATS)}.")
+        from difflib import get_close_matches
+
+        close = get_close_matches(name, FORMATS, n=1, cutoff=0.65)
+        hint = f"Did you mean `{close[0]}`?" if close else f"It reads and writes {', '.join(FORMATS)}."
+        raise NotSimulated(f"the data source `{name}`", hint)
     module, _, class_name = FORMATS[name].partition(".")
     found: type[FileFormat] = getattr(import_module(f"{__name__}.{module}"), class_name)
     return found

@@ -37,7 +37,16 @@ def create(session: Session, parts: Name, if_not_exists: bool, comment: str = ""
         catalog.schemas.add(name)
         catalog.schema_comments[name] = comment
     elif not if_not_exists:
-        raise AnalysisException("SCHEMA_ALREADY_EXISTS", f"{quoted(name)} exists already.", sqlstate="42P06")
+        raise AnalysisException("SCHEMA_ALREADY_EXISTS", f"{quoted(name)} already exists.", sqlstate="42P06")
+
+
+def create_volume(session: Session, parts: Name, if_not_exists: bool) -> None:
+    """A volume is only a folder here."""
+    name = (*existing(session, parts[:-1] or None), parts[-1].lower())
+    folder = "/".join(("/Volumes", *name))
+    if session.app.files.exists(folder) and not if_not_exists:
+        raise AnalysisException("VOLUME_ALREADY_EXISTS", f"{quoted(name)} already exists.", sqlstate="42000")
+    session.app.files.make_folder(folder)
 
 
 def drop(session: Session, parts: Name, if_exists: bool, cascade: bool) -> None:
