@@ -145,10 +145,20 @@ RULES: dict[object, tuple[Callable[[Any], Expression], ...]] = {
 }
 
 
+# These give null for null too, but Spark has not marked them, so its optimizer concludes nothing from them.
+_UNMARKED = {
+    "array_compact", "array_join", "array_size", "array_sort", "arrays_zip", "bround", "concat", "date_trunc",
+    "exists", "filter", "forall", "get_json_object", "gettimestamp", "ltrim", "map_concat", "map_filter",
+    "map_zip_with", "round", "rtrim", "sequence", "transform", "transform_keys", "transform_values", "trim",
+    "trunc", "unix_timestamp", "zip_with",
+}  # fmt: skip
+
+
 def is_null_intolerant(expression: Expression) -> bool:
     """Whether any null argument makes it null."""
     if isinstance(expression, Call):
-        return expression.function.kind == "scalar" and expression.function.null_intolerant
+        function = expression.function
+        return function.kind == "scalar" and function.null_intolerant and function.name not in _UNMARKED
     return isinstance(expression, Cast)
 
 
