@@ -59,13 +59,7 @@ def relation_of_paths(
 
     roots = find_roots()
     if format == "delta":
-        if len(roots) != 1:
-            raise AnalysisException(
-                "DELTA_MULTIPLE_LOAD_PATH", "A Delta read takes one path.", sqlstate="42KD3"
-            )
-        if schema is not None:
-            raise NotSimulated("a schema given to a Delta read, which has the table's own")
-        return relation_of_log(session, session.app.catalog.delta_log(roots[0]), None, options)
+        return _delta_relation(session, roots, schema, options)
     _refuse_time_travel(options)
 
     partition_columns, files = list_files(store, roots, options)
@@ -166,3 +160,13 @@ def relation_of_log(
     commit = log.at(version)
     index = DeltaFileIndex(lambda: log.at(version).files if log.exists else commit.files)
     return FileRelation(index, [log.location], "delta", commit.schema, commit.partition_by, {}, name, version)
+
+
+def _delta_relation(
+    session: Session, roots: Sequence[str], schema: StructType | None, options: Mapping[str, str]
+) -> FileRelation:
+    if len(roots) != 1:
+        raise AnalysisException("DELTA_MULTIPLE_LOAD_PATH", "A Delta read takes one path.", sqlstate="42KD3")
+    if schema is not None:
+        raise NotSimulated("a schema given to a Delta read, which has the table's own")
+    return relation_of_log(session, session.app.catalog.delta_log(roots[0]), None, options)

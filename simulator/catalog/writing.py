@@ -229,12 +229,7 @@ def save_table(
     if old and (old.log or mode == "append"):
         check_writable(old)
         old.properties |= properties or {}
-        if format and format != old.format:
-            message = f"{old.full_name} is a {old.format} table, and the write asks for {format}."
-            raise AnalysisException("_LEGACY_ERROR_TEMP_1159", message)
-        if buckets != old.buckets:
-            message = f"{old.full_name} is not bucketed as the write asks."
-            raise AnalysisException("_LEGACY_ERROR_TEMP_1164", message, hint="Repeat the table's bucketBy.")
+        _check_same_layout(old, format, buckets)
         if not old.log:
             query = _align_for_append(session, query, old, partition_by)
         to = Destination.of(old, options, partition_columns(query.schema, partition_by))
@@ -328,3 +323,12 @@ def insert_into(
     if overwrite and not (table.partition_by and overwrites_dynamically(session, to)):
         _refuse_overwriting_input(query, table)
     _write(session, query, to, overwrite=overwrite, within=within)
+
+
+def _check_same_layout(table: Table, format: str | None, buckets: BucketSpec | None) -> None:
+    if format and format != table.format:
+        message = f"{table.full_name} is a {table.format} table, and the write asks for {format}."
+        raise AnalysisException("_LEGACY_ERROR_TEMP_1159", message)
+    if buckets != table.buckets:
+        message = f"{table.full_name} is not bucketed as the write asks."
+        raise AnalysisException("_LEGACY_ERROR_TEMP_1164", message, hint="Repeat the table's bucketBy.")

@@ -21,6 +21,7 @@ from simulator.plan.expressions import (
     Expression,
     Literal,
     NamedExpression,
+    Settings,
     attributes,
     references_of,
 )
@@ -36,6 +37,22 @@ from simulator.plan.unresolved import (
 
 if TYPE_CHECKING:
     from simulator.plan.analyzer.analyzer import Analyzer
+
+
+def _pivot_values(
+    resolver: Resolver, node: Pivot, column: Expression, settings: Settings
+) -> tuple[list[Literal], list[str]]:
+    """Each in the pivot column's type, and as the name of its new column."""
+    values, labels = [], []
+    for given in node.values:
+        value = resolver.resolve(given)
+        if not value.foldable:
+            message = f"A pivot value must be a constant, and {value.sql} is not."
+            raise AnalysisException("NON_LITERAL_PIVOT_VALUES", message, sqlstate="42K08")
+        values.append(fold(cast(value, column.data_type, settings)))
+        text = given.name if isinstance(given, Alias) else fold(cast(value, StringType(), settings)).value
+        labels.append("null" if text is None else text)
+    return values, labels
 
 
 def pivot(analyzer: Analyzer, node: Pivot, child: LogicalPlan) -> LogicalPlan:
@@ -55,16 +72,8 @@ def pivot(analyzer: Analyzer, node: Pivot, child: LogicalPlan) -> LogicalPlan:
         resolver.named(key)
         for key in resolver.expand_stars(others if node.grouping is None else node.grouping)
     ]
-    values, labels = [], []
-    for given in node.values:
-        value = resolver.resolve(given)
-        if not value.foldable:
-            message = f"A pivot value must be a constant, and {value.sql} is not."
-            raise AnalysisException("NON_LITERAL_PIVOT_VALUES", message, sqlstate="42K08")
-        values.append(fold(cast(value, column.data_type, settings)))
-        text = given.name if isinstance(given, Alias) else fold(cast(value, StringType(), settings)).value
-        labels.append("null" if text is None else text)
-    names = [label + f"_{a.name}" * (len(aggregates) > 1) for label in labels for a in aggregates]
+    values, labels = _pivot_values(resolver, node, column, settings)
+    names = labels if len(aggregates) == 1 else [f"{label}_{a.name}" for label in labels for a in aggregates]
     if not all(isinstance(a.data_type, NumericType | BooleanType) for a in aggregates):
         cells = [
             _only_where(resolver, a, UnresolvedFunction("<=>", (column, v)))

@@ -194,19 +194,7 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             owners, pieces = zip(*owned, strict=True)
             session.app.options.limits.check("file_bytes", sum(piece.length for piece in pieces))
             read = file_format.read(ReadRequest(store, pieces, fields, wanted, tasks.limit))
-            by_piece = {PARTITION: pl.Series(owners, dtype=pl.UInt32)}
-            by_piece |= self._partition_values([piece.file for piece in pieces])
-            in_files = {
-                c.key: values for c, values in zip(self._data_columns, read.get_columns()[1:], strict=True)
-            }
-            for column in self.output:
-                if column.key not in by_piece and column.key not in in_files:
-                    by_piece[column.key] = from_python(
-                        list(map(metadata_of, pieces)), METADATA.dataType, self.settings
-                    )
-            rows = pl.DataFrame(
-                {key: values.gather(read[PIECE]) for key, values in by_piece.items()} | in_files
-            )
+            rows = self._whole_rows(read, owners, pieces)
             # A CSV or JSON parser drops rows by the pushed filters. The Spark UI counts only the others.
             tasks.count_input(rows, source=True, records=pushed is None)
             if pushed:
@@ -216,14 +204,25 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             self.relation.rows_read += rows.height
             return rows
 
-        size, limits = (
-            sum(piece.length for pieces in partitions for piece in pieces),
-            session.app.options.limits,
-        )
+        size = sum(piece.length for pieces in partitions for piece in pieces)
+        limits = session.app.options.limits
         # With too many bytes the tasks must start together, to be refused before any file is read.
         guess = min(size // (2 if file_format.columnar else 20), limits.rows)
         expected_rows = guess if size <= limits.file_bytes else 0
         return source_rdd(session.cluster, self.scope, len(partitions), compute, expected_rows)
+
+    def _whole_rows(self, read: pl.DataFrame, owners: Sequence[int], pieces: Sequence[Piece]) -> pl.DataFrame:
+        """Adds what is not in the files: each row's task, its folders' values, and `_metadata`."""
+        by_piece = {PARTITION: pl.Series(owners, dtype=pl.UInt32)}
+        by_piece |= self._partition_values([piece.file for piece in pieces])
+        in_files = {
+            c.key: values for c, values in zip(self._data_columns, read.get_columns()[1:], strict=True)
+        }
+        for column in self.output:
+            if column.key not in by_piece and column.key not in in_files:
+                metadata = list(map(metadata_of, pieces))
+                by_piece[column.key] = from_python(metadata, METADATA.dataType, self.settings)
+        return pl.DataFrame({key: values.gather(read[PIECE]) for key, values in by_piece.items()} | in_files)
 
     @property
     def name(self) -> str:
