@@ -1,5 +1,6 @@
 """The Textual app. It runs simulations, and hands their traces to `visualize.widgets.replay`."""
 
+import gc
 import os
 import shlex
 import subprocess
@@ -159,6 +160,7 @@ class Cachelab(App[None]):
             await self.screen_stack[0].mount(self.replay, before=self.status)
             self._set_status("")
         self.replay.focus()
+        self.call_after_refresh(_spare_from_collection, old is not None)
 
     def _scripts(self) -> list[str]:
         return [target for target in self.request.targets if not is_recorded(target)]
@@ -328,6 +330,15 @@ class Cachelab(App[None]):
 
     def action_switch_theme(self) -> None:
         self.theme = themes.LIGHT if self.theme == themes.DARK else themes.DARK
+
+
+def _spare_from_collection(replaced: bool) -> None:
+    """A garbage collection that walks the trace takes longer than drawing several steps."""
+    if replaced:
+        gc.unfreeze()
+        gc.collect()
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def _copy_here(lesson: Path, name: str) -> Path:

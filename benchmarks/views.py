@@ -1,6 +1,7 @@
 """How soon the TUI shows a replay, and how long it takes to draw a step: python benchmarks/views.py
 
 It runs the real command in a pseudo-terminal of 200×50, presses keys, and times what comes back.
+It needs Linux. The processor time of the TUI's process is given too, because other load hardly changes it.
 """
 
 import os
@@ -37,8 +38,12 @@ SILENCE_SECONDS = 0.15  # After this long with no output, the screen is complete
 
 
 class Terminal:
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor = descriptor
+    def __init__(self, descriptor: int, pid: int) -> None:
+        self.descriptor, self.pid = descriptor, pid
+
+    def processor_time(self) -> float:
+        threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
     def wait_for(self, words: bytes) -> None:
         seen = b""
@@ -53,19 +58,19 @@ class Terminal:
             last = time.perf_counter()
         return last
 
-    def press(self, key: bytes) -> float:
-        start = time.perf_counter()
+    def press(self, key: bytes) -> tuple[float, float]:
+        start, used = time.perf_counter(), self.processor_time()
         os.write(self.descriptor, key)
         select.select([self.descriptor], [], [], 5)
-        return self.settle() - start
+        return self.settle() - start, self.processor_time() - used
 
 
 @contextmanager
 def opened(target: str) -> Iterator[Terminal]:
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (50, 200))
-    with subprocess.Popen([*CACHELAB, "tui", target], stdin=theirs, stdout=theirs, stderr=theirs):
-        yield (terminal := Terminal(ours))
+    with subprocess.Popen([*CACHELAB, "tui", target], stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        yield (terminal := Terminal(ours, process.pid))
         os.write(ours, b"q")
         terminal.settle()
     os.close(ours)
@@ -79,7 +84,7 @@ def first_screen(target: str) -> float:
         return time.perf_counter() - start
 
 
-def step_times(target: str) -> list[float]:
+def step_times(target: str) -> list[tuple[float, float]]:
     with opened(target) as terminal:
         terminal.wait_for(b"Verdict")
         time.sleep(1)
@@ -92,19 +97,20 @@ def step_times(target: str) -> list[float]:
 
 
 def main() -> None:
-    print(f"{'':<22}{'first screen':>14}{'step, median':>14}{'step, worst':>14}")
+    print(f"{'':<22}{'first screen':>14}{'step: median, worst':>22}{'its processor time':>22}")
     with tempfile.TemporaryDirectory() as folder:
         targets = {LESSON: LESSON}
         for name, source in SCRIPTS.items():
             script, saved = Path(folder, "job.py"), Path(folder, f"{len(targets)}.json")
             script.write_text(source)
-            subprocess.run([*CACHELAB, "export", script, "-o", saved], check=True, capture_output=True)
+            with saved.open("wb") as file:  # A script that fails would be quick to draw, so it is checked.
+                subprocess.run([*CACHELAB, "compare", script, "--json"], stdout=file, check=True)
             targets[f"{name}, saved"] = str(saved)
         for name, target in targets.items():
             first = statistics.median(first_screen(target) for _ in range(5))
-            times = step_times(target)
-            median, worst = statistics.median(times) * 1000, max(times) * 1000
-            print(f"{name:<22}{first:>12.2f} s{median:>11.0f} ms{worst:>11.0f} ms")
+            clocks = zip(*step_times(target), strict=True)
+            steps = [f"{statistics.median(each) * 1000:.0f} ms, {max(each) * 1000:.0f} ms" for each in clocks]
+            print(f"{name:<22}{first:>12.2f} s{steps[0]:>22}{steps[1]:>22}")
 
 
 if __name__ == "__main__":
