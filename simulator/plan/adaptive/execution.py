@@ -62,7 +62,7 @@ class AdaptiveRun:
             waiting = [stage for stage in self.current.collect(QueryStageExec) if not stage.has_ended]
             # A cache that is full needs no job, so it ends before its siblings.
             full = [s for s in waiting if isinstance(s, stages.TableCacheQueryStageExec) and s.was_filled]
-            waiting = full or waiting
+            waiting = [*full] if full else waiting
             # Broadcasts start first, because they time out if they wait.
             for stage in sorted(waiting, key=lambda s: not isinstance(s, stages.BroadcastQueryStageExec)):
                 stage.finish(stage.materialize(session))
