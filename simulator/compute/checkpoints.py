@@ -7,6 +7,7 @@ from simulator.cluster.sizes import unsafe_rows
 from simulator.cluster.storage_level import StorageLevel
 from simulator.execution.results import note_chance
 from simulator.plan.expressions import by_position
+from simulator.plan.logical import Join
 from simulator.plan.optimizer.constraints import constraints
 from simulator.plan.relations import LogicalRDD
 from simulator.plan.statistics import Estimator
@@ -19,6 +20,11 @@ def checkpoint(dataset: Dataset, *, eager: bool, local: bool, level: StorageLeve
     execution, operation = dataset.execution(), "localCheckpoint" if local else "checkpoint"
     session, plan = dataset.session, execution.executed_plan
     note_chance(session, execution.analyzed)
+    estimate = Estimator()
+    if execution.optimized.contains(
+        Join
+    ):  # Spark keeps the sizes that chose the join, even if a cache fills now.
+        estimate(execution.optimized)
     with execution.running() as computed:
         rdd = computed.map_partitions(Scope(operation), lambda frame, _: frame, Flow.ROW_FOR_ROW)
         if local:
@@ -30,7 +36,7 @@ def checkpoint(dataset: Dataset, *, eager: bool, local: bool, level: StorageLeve
             rdd.do_checkpoint()
 
     # What the planner knew of the rows is kept. Under AQE, that leaves out their partitioning.
-    size, facts = Estimator()(execution.optimized).size, tuple(constraints(execution.optimized).values())
+    size, facts = estimate(execution.optimized).size, tuple(constraints(execution.optimized).values())
     relation = LogicalRDD(plan.output, rdd, plan.partitioning.alternatives[0], plan.ordering, size, facts)
     renamed = by_position(plan.output, execution.output)
     relation = relation.map_expressions(lambda expression: expression.substitute(renamed))

@@ -57,8 +57,8 @@ def test_wrong_arguments_are_a_type_error(call, complaint):
         ("from_json('{}', 'a INT', map('lineSep', ';'))", "lineSep"),
         ("format_string('%tY', id)", "%t"),
         (r"regexp_replace(string(id), '(?<=\\p{L}+)a', '')", "regular expression"),
-        ("array_repeat(id, 2000000000)", "elements"),
-        ("repeat('abc', 2000000000)", "characters"),
+        ("array_repeat(id, 2000000000)", "limit `rows`"),
+        ("repeat('abc', 2000000000)", "limit `bytes`"),
     ],
 )
 def test_what_cannot_be_answered_is_refused(spark, expression, what):
