@@ -13,6 +13,7 @@ from simulator.errors import (
     PySparkTypeError,
     UnsupportedOperationException,
 )
+from simulator.functions.literals import hashable
 from simulator.plan.analyzer import resolve_expression
 from simulator.plan.analyzer.aggregates import check_ordinals
 from simulator.plan.analyzer.names import as_ordinal, name_expression, select
@@ -157,7 +158,7 @@ class GroupedData:
         if len(rows) > most:
             message = f"The pivot column has more than {most:,} values, and each would become a column."
             raise AnalysisException("_LEGACY_ERROR_TEMP_1324", message, hint="Give pivot a list of values.")
-        return tuple(Literal(row[0], values.output[0].data_type) for row in rows)
+        return tuple(Literal(hashable(row[0]), values.output[0].data_type) for row in rows)
 
     def applyInPandas(self, func: Callable[..., Any], schema: Any) -> DataFrame:
         from simulator.api.udf import apply_in_pandas

@@ -261,9 +261,9 @@ class Write:
         target = table.full_name if table else self.to.location
         session.recorder.emit(DataWritten(target, table is not None, self.mode, self.rows.height))
         short = target.removeprefix(f"{session.compute.default_catalog}.default.")
-        result = record_result(
-            session, f"table {short}" if table else f"path {target}", self.rows, self.query
-        )
+        positional = (self.rows[column.key].alias(f"_{i}") for i, column in enumerate(self.query.output))
+        rows = self.rows.select(PARTITION, *positional)  # One column may be written twice.
+        result = record_result(session, f"table {short}" if table else f"path {target}", rows, self.query)
         chances = chances_of(self.query, self.rows.height)
         session.app.outputs.note(Written(self.to, self.query.output, self.saved, result, chances))
         if table:

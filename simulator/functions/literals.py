@@ -61,16 +61,16 @@ def literal_series(constant: Literal) -> pl.Series:
 
 def literal_at(series: pl.Series, data_type: t.DataType, settings: Settings | None = None) -> Literal:
     """The first value of a column, as a literal."""
-    value = _hashable(to_python(series.head(1), data_type, Settings())[0])
+    value = hashable(to_python(series.head(1), data_type, Settings())[0])
     if value is not None and data_type == t.TIMESTAMP and settings and settings.time_zone != "UTC":
         value = value.replace(tzinfo=UTC).astimezone(python_zone(settings.time_zone))
     return Literal(value, data_type)
 
 
-def _hashable(value: Any) -> Any:
+def hashable(value: Any) -> Any:
     if isinstance(value, dict):
         value = list(value.items())
-    return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value
+    return tuple(map(hashable, value)) if isinstance(value, list | tuple) else value
 
 
 def _as_string(constant: Literal) -> str:

@@ -26,7 +26,8 @@ def join_keys(join: Join) -> JoinKeys:
         elif isinstance(part, Call) and part.name == "=":
             pairs.append(sides)
         else:  # Null keys never match, so `<=>` joins on a stand-in value and on being null.
-            pairs.append((_or_default(sides[0]), _or_default(sides[1])))
+            if polars_type(sides[0].data_type) != pl.Null:
+                pairs.append((_or_default(sides[0]), _or_default(sides[1])))
             pairs.append((predicate("isnull", sides[0]), predicate("isnull", sides[1])))
     return JoinKeys(tuple(left for left, _ in pairs), tuple(right for _, right in pairs), conjoin(rest))
 

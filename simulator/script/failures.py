@@ -4,6 +4,7 @@ import ast
 import opcode
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from types import TracebackType
@@ -89,8 +90,12 @@ def place_in_other_file(levels: list[TracebackType], file: str) -> str | None:
 
 
 def suggestion_of_python(error: BaseException) -> str | None:
+    from difflib import get_close_matches
     from traceback import TracebackException
 
+    if isinstance(error, ImportError) and error.name_from and error.name in sys.modules:
+        close = get_close_matches(error.name_from, dir(sys.modules[error.name]), n=1, cutoff=0.8)
+        return f"Did you mean: {close[0]!r}?" if close else None  # Python looks only in the top package.
     with suppress(NotSimulated):  # It looks at the object's attributes.
         said = "".join(TracebackException.from_exception(error).format_exception_only())
         if suggestion := re.search(r"Did you (mean|forget).*\?$", said, re.MULTILINE):

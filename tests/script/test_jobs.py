@@ -199,3 +199,15 @@ def test_numbers_and_dates_that_stay_text_are_pointed_out(read, value):
     run = read(f'name,amount\nAda,1\nBo,"{value}"\n')
     [notice] = [notice for step in run.steps for notice in step.notices]
     assert f"`amount` in t.csv is a STRING column, because of values such as {value!r}" in notice.message
+
+
+def test_nested_and_void_columns_can_be_keys(spark):
+    df = spark.range(0, 2, 1, 2).selectExpr("array(id) a", "null n").localCheckpoint()
+    assert df.groupBy().pivot("a").count().collect() == [(1, 1)]
+    assert df.intersect(df).count() == 2
+
+
+def test_a_sort_aggregate_can_group_by_what_it_computes(spark):
+    df = spark.range(0, 4, 1, 2).selectExpr("array(id % 2) a", "string(id) s").localCheckpoint()
+    assert df.selectExpr("count(distinct length(s))", "max(s)").collect() == [(1, "3")]
+    assert df.intersect(df).crosstab("s", "a").columns == ["s_a", "[0]", "[1]"]

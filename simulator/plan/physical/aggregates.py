@@ -137,4 +137,5 @@ class SortAggregateExec(AggregateExec, frozen=True):
         return self.key_order
 
     def required_orderings(self) -> Sequence[tuple[SortOrder, ...]]:
-        return [self.key_order]
+        # A key that it computes has no column yet below it.
+        return [tuple(SortOrder(key.child if isinstance(key, Alias) else key) for key in self.grouping)]
