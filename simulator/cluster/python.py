@@ -27,15 +27,8 @@ _executor_classes: WeakValueDictionary[str, type] = WeakValueDictionary()
 class EvalType:
     """How a UDF gets its rows. The numbers are Spark's, and show in explain()."""
 
-    PICKLED, ARROW, PANDAS, GROUPED_MAP, GROUPED_AGGREGATE, PANDAS_ITERATOR, MAP = (
-        100,
-        101,
-        200,
-        201,
-        202,
-        204,
-        205,
-    )
+    PICKLED, ARROW = 100, 101
+    PANDAS, GROUPED_MAP, GROUPED_AGGREGATE, WINDOW_AGGREGATE, PANDAS_ITERATOR, MAP = range(200, 206)
 
 
 def dumps(value: object) -> bytes:

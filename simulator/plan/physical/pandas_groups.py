@@ -101,6 +101,9 @@ class ArrowAggregatePythonExec(Projecting, frozen=True):
 
 
 class ArrowWindowPythonExec(WindowExec, frozen=True):
+    def arguments(self) -> Sequence[object]:
+        return [*super().arguments(), EvalType.WINDOW_AGGREGATE]
+
     def make_rdd(self, session: Session) -> RDD:
         def values(window: WindowExpression, frame: pl.DataFrame, tasks: TaskSet) -> pl.Series:
             assert isinstance(window.function, AggregateExpression)

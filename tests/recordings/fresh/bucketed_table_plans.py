@@ -1,0 +1,30 @@
+"""When a bucketed table is read by bucket, and when it is not."""
+import os
+
+from pyspark.sql import functions as F
+
+spark.conf.set("spark.sql.autoBroadcastJoinThreshold", -1)
+df = spark.range(0, 40, 1, 2).select((F.col("id") % 9).alias("k"), F.col("id").alias("v"))
+df.write.bucketBy(3, "k").sortBy("v").saveAsTable("b")
+b = spark.table("b")
+print(sorted(os.path.basename(f)[:10] + os.path.basename(f)[47:] for f in b.inputFiles()))
+b.explain()
+print(b.rdd.getNumPartitions(), b.count())
+b.groupBy("k").count().explain()
+b.groupBy("k").count().show()
+b.groupBy("v").count().explain()
+b.select("v").explain()
+b.where("k = 4").explain()
+b.where("k = 4").groupBy("k").count().explain()
+b.where("k in (4, 5)").groupBy("k").count().show()
+b.join(df, "k").explain()
+print(b.join(df, "k").count())
+b.groupBy("k").count().explain("formatted")
+df.write.mode("append").saveAsTable("b")
+df.write.insertInto("b")
+print(len(spark.table("b").inputFiles()))
+df.write.bucketBy(3, "k").parquet("nowhere")
+df.write.sortBy("k").saveAsTable("c")
+df.write.bucketBy(3, "nope").saveAsTable("c")
+df.write.bucketBy(0, "k").saveAsTable("c")
+print([(c.name, c.isBucket) for c in spark.catalog.listColumns("b")])

@@ -1,0 +1,18 @@
+"""A SQL report, as it was typed."""
+spark.read.csv("data/orders.csv", header=True, inferSchema=True).createOrReplaceTempView("orders")
+spark.read.csv("data/customers.csv", header=True, inferSchema=True).createOrReplaceTempView("customers")
+
+spark.sql("SELECT TOP 5 * FROM orders").show()
+spark.sql("SELECT status, sum(amount) total FROM orders WHERE total > 10 GROUP BY status").show()
+spark.sql("SELECT customer_id, name FROM orders o JOIN customers c ON o.customer_id = c.customer_id").show()
+spark.sql("SELECT status, order_date, count(*) FROM orders GROUP BY status").show()
+spark.sql("SELECT getdate()").show()
+spark.sql("SELECT substring(status) FROM orders").show()
+spark.sql("SELECT * FROM orders WHERE rank() OVER (ORDER BY amount) = 1").show()
+spark.sql("SELECT order_id FROM orders UNION SELECT customer_id, name FROM customers").show()
+spark.sql("SELECT * FROM orders WHERE order_date > '15/03/2026'").show()
+spark.sql("SELECT * FROM orders WHERE customer_id IN (SELECT * FROM customers)").show()
+spark.sql("SELECT status + 1 FROM orders").show()
+spark.sql("INSERT INTO report SELECT * FROM orders")
+spark.sql("DROP VIEW report")
+spark.sql("SELECT status, sum(amount) total FROM orders GROUP BY status HAVING total > 20000 ORDER BY total").show()

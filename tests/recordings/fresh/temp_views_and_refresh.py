@@ -1,0 +1,16 @@
+"""A view, a cached table, and rows that arrive afterwards."""
+spark.range(10).selectExpr("id", "id % 3 AS bucket").write.saveAsTable("readings")
+spark.sql("CREATE TEMPORARY VIEW per_bucket AS SELECT bucket, count(*) AS n, max(id) AS top FROM readings GROUP BY bucket")
+spark.catalog.cacheTable("per_bucket")
+spark.table("per_bucket").orderBy("bucket").show()
+
+spark.sql("INSERT INTO readings VALUES (100, 0), (101, 5)")
+print(spark.catalog.isCached("per_bucket"))
+spark.sql("SELECT sum(n) AS n FROM per_bucket").show()
+spark.sql("SELECT * FROM per_bucket WHERE top > 50").explain()
+spark.catalog.refreshTable("readings")
+print(spark.table("per_bucket").count())
+spark.table("per_bucket").createGlobalTempView("shared")
+print(spark.newSession().table("global_temp.shared").count())
+print(spark.catalog.dropTempView("per_bucket"), sorted(t.name for t in spark.catalog.listTables()))
+spark.sql("DROP TABLE readings")
