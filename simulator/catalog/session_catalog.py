@@ -62,10 +62,18 @@ class SessionCatalog:
             raise AnalysisException(
                 "TABLE_OR_VIEW_NOT_FOUND",
                 f"The table or view {quoted(parts)} cannot be found.",
-                hint=f"If the job expects it to exist, supply it with --table {'.'.join(parts)}=FILE.",
+                hint=self._hint_for_missing(parts),
                 sqlstate="42P01",
             )
         return found
+
+    def _hint_for_missing(self, parts: Sequence[str]) -> str:
+        from difflib import get_close_matches
+
+        beside = [name[-1] for name in self.session.app.catalog.names_in(self.qualify(parts)[:-1])]
+        close = get_close_matches(parts[-1].lower(), [*beside, *self.temporary], n=1, cutoff=0.8)
+        guess = f"Did you mean `{close[0]}`? " if close and close[0] != parts[-1].lower() else ""
+        return f"{guess}If the job expects it to exist, supply it with --table {'.'.join(parts)}=FILE."
 
     def table(self, parts: Sequence[str]) -> Table:
         found = self.get(parts)

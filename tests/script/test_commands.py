@@ -107,7 +107,9 @@ def test_reader_that_leaves_early(tmp_path, options):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("endless", ["for _ in range(10**9): pass", "time.sleep(60)"])
+@pytest.mark.parametrize(
+    "endless", ["for _ in range(10**9): pass", "time.sleep(60)", "while True: spark.range(9).count()"]
+)
 def test_ctrl_c_shows_the_steps_so_far_and_leaves_nothing(tmp_path, endless):
     (tmp_path / "temp").mkdir()
     (tmp_path / "job.py").write_text(

@@ -36,6 +36,8 @@ def test_an_error_in_a_module_names_its_file_and_line(simulate, tmp_path):
         ("open('/Volumes/main/default/raw/none.csv')", "plain Python's access to /Volumes/main"),
         ("spark.createDataframe([(1,)])", "Did you mean: 'createDataFrame'?"),
         ("from pyspark.sql import Sparksession", "Did you mean: 'SparkSession'?"),
+        ("spark.table('main.sales.order')", "Did you mean `orders`?"),
+        ("spark.sql('select try_to_date(string(id), \\'\\') from range(1)').show()", "datetime pattern ''"),
         ("orders = 1\nordrs", "Did you mean: 'orders'?"),
         ("spark.sql('select listagg(array(1))')", "must be STRING"),
         ("spark.range(1).persist('MEMORY_ONLY')", "must be of type StorageLevel"),
