@@ -18,9 +18,7 @@ Target = Annotated[
         help="A scenario's name, a script, a notebook, a saved trace, an event log, or - for stdin.",
     ),
 ]
-Other = Annotated[
-    str | None, Argument(metavar="OTHER", help="A second one, to stand beside it in one mode.")
-]
+Other = Annotated[str | None, Argument(metavar="OTHER", help="A second one, to stand beside it in one mode.")]
 OneMode = Annotated[Mode | None, Option("--mode", help="Run in this mode only.")]
 AsJson = Annotated[bool, Option("--json", help="Print the trace as JSON, and nothing else.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show every step in full.")]

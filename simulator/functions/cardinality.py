@@ -91,7 +91,7 @@ class HyperLogLog(Aggregate):
 
     @cached_property
     def _biases(self) -> list[list[float]]:
-        """How far off a raw estimate is, as measured by Heule, Nunkesser and Hall for HyperLogLog++ (2013)."""
+        """How far off a raw estimate is: the measurements of Heule, Nunkesser and Hall (2013)."""
         if self.bits != _DEFAULT_BITS:
             size = f"{self.registers * 5 // 2:,} to {self.registers * 5:,} values"
             raise NotSimulated(f"approx_count_distinct with this rsd for {size}", "Leave rsd at its default.")

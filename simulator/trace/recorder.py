@@ -34,7 +34,7 @@ class Recorder:
 
     @contextmanager
     def action(self, name: str, frame: int | None = None) -> Iterator[None]:
-        """Each action is a step of its own. One that another action calls, as `first` calls `take`, is not."""
+        """Each action is a step of its own. One that another calls, as `first` calls `take`, is not."""
         if self.in_action:
             yield
             return

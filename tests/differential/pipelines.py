@@ -14,21 +14,23 @@ import tempfile
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
-people = [(i, None if i % 7 == 0 else i % 4, None if i % 5 == 0 else "abc"[i % 3] * (1 + i % 2)) for i in range(30)]
+people = [(i, i % 4 if i % 7 else None, "abc"[i % 3] * (1 + i % 2) if i % 5 else None) for i in range(30)]
 folder = tempfile.mkdtemp() + "/people"
 spark.createDataFrame(people, "id long, k long, s string").write.parquet(folder)
 """
 SOURCES = [
     'spark.read.schema("id long, k long, s string").parquet(folder)',
-    'spark.range(0, {rows}, 1, {slices}).selectExpr("id", "id % {groups} AS k", "concat(\'s\', id % 3) AS s")',
+    "spark.range(0, {rows}, 1, {slices})"
+    '.selectExpr("id", "id % {groups} AS k", "concat(\'s\', id % 3) AS s")',
     'spark.createDataFrame(people, "id long, k long, s string")',
-    "spark.sql(\"SELECT * FROM VALUES (1L, 1L, 'a'), (2L, 1L, 'bb'), (3L, NULL, 's1'), (4L, 2L, NULL) AS t(id, k, s)\")",
+    "spark.sql(\"SELECT * FROM VALUES (1L, 1L, 'a'), (2L, 1L, 'bb'), (3L, NULL, 's1'), "
+    '(4L, 2L, NULL) AS t(id, k, s)")',
 ]
 JOINS = ["inner", "inner", "left", "right", "full", "left_semi", "left_anti"]
 
 
 class Pipeline:
-    """Each step is a method that returns the call to append, and keeps `columns` (name -> is it text) true."""
+    """Each step is a method that returns the call to append, and updates `columns`: name -> is text."""
 
     def __init__(self, seed, fence=""):
         self.random, self.fence = random.Random(seed), fence
