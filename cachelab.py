@@ -95,7 +95,7 @@ def call(arguments: list[str]) -> int:
 
 def main() -> None:
     # Imports make most of a short run's objects, and none of them is garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     status = call(sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError, ValueError):  # The reader of a pipe has gone.

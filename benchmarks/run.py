@@ -149,7 +149,7 @@ class Bench:
         def report(label: str, timing: Timing | None) -> None:
             row(label, timing or "failed", ratios(timing, bare) if timing and bare else "")
 
-        exports = [f"export {LESSON} -o run.{suffix}" for suffix in ("html", "svg", "json")]
+        exports = [f"export {LESSON} --force -o run.{suffix}" for suffix in ("html", "svg", "json")]
         for line in ("--help", "list", f"run {LESSON}", f"compare {LESSON}", *exports, "compare run.json"):
             report(f"`{line}`", self.best([*CACHELAB, *line.split()], runs))
         report(f"`lint` on {LINTED_FILES:,} files", self.best([*CACHELAB, "lint", "sources"], 1, (0, 1)))

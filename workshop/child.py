@@ -54,6 +54,6 @@ def _serve(folder: Path, path: Path, answer: Path) -> None:
 if __name__ == "__main__":
     import gc
 
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     _serve(*map(Path, sys.argv[1:]))
     os._exit(0)  # A thread of the script may still be running.

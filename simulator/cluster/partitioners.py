@@ -52,7 +52,9 @@ def hash_partitioner(keys: Sequence[Expression], n: int) -> Partitioner:
             low, high = cast(int, first.min()), cast(int, first.max())
             if high - low < min(frame.height // 4, first.upper_bound().item()):
                 every = (pl.int_range(high - low + 1, eager=True) + low).cast(first.dtype)
-                return frame, hashed([every]).gather(first - low if low else first)
+                return frame, hashed([every])[
+                    (first - low if low else first).cast(pl.UInt32, wrap_numerical=True)
+                ]
         return frame, hashed(columns)
 
     return Partitioner(n, place)

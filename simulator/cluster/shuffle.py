@@ -164,7 +164,7 @@ class MapOutputStatistics:
         ranges = pl.DataFrame(spans, dict.fromkeys([PARTITION, "start", "end"], pl.UInt32), orient="row")
         row = pl.int_ranges("start", "end", dtype=pl.UInt32)
         rows = ranges.select(PARTITION, row=row).explode("row").drop_nulls()
-        order = self.fetch_order.gather(rows["row"])
+        order = self.fetch_order[rows["row"]]
         return self.frame[order].with_columns(rows[PARTITION])
 
     def _runs_of_blocks(self, maps: range, reducers: range) -> list[tuple[int, int]]:

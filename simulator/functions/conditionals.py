@@ -91,7 +91,7 @@ def when(condition: pl.Series, value: pl.Series, *rest: pl.Series) -> pl.Series:
             pl.Series(range(len(parts) // 2 + 1), dtype=pl.UInt32),
         )
         parts[1::2] = [positions.slice(i, 1) for i in range(len(parts) // 2)]
-        return texts.gather(when(*parts, positions.tail(1)))
+        return texts[when(*parts, positions.tail(1))]
     while parts:
         then = parts.pop()
         result = choose(parts.pop(), then, result)

@@ -123,7 +123,7 @@ class Hash:
         groups = lengths.group_by("length").agg("index")
         result = self._spread(0, len(column))
         for length, rows in zip(groups["length"], groups["index"], strict=True):
-            values, seeds = column.gather(rows), seed if isinstance(seed, int) else seed.gather(rows)
+            values, seeds = column[rows], seed if isinstance(seed, int) else seed[rows]
             few = len(rows) < _WORTH_A_COLUMN
             hashed = self._of_one_by_one(values, seeds) if few else self._of_length(values, length, seeds)
             result = result.scatter(rows, hashed)

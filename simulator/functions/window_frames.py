@@ -42,12 +42,12 @@ class Runs:
 
     @cached_property
     def start(self) -> pl.Series:
-        return self._firsts.gather(self.number)
+        return self._firsts[self.number]
 
     @cached_property
     def end(self) -> pl.Series:
         """One past the last row."""
-        return self._firsts.shift(-1, fill_value=len(self.is_first)).gather(self.number)
+        return self._firsts.shift(-1, fill_value=len(self.is_first))[self.number]
 
 
 class SortedRows:

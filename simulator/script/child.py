@@ -113,6 +113,6 @@ def _serve(request: Request) -> None:
 if __name__ == "__main__":
     import gc
 
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     _serve(msgspec.json.decode(sys.argv[1], type=Request))
     os._exit(0)  # A thread of the script may still be running.

@@ -222,7 +222,7 @@ class FileSourceScanExec(SparkPlan, frozen=True):
             if column.key not in by_piece and column.key not in in_files:
                 metadata = list(map(metadata_of, pieces))
                 by_piece[column.key] = from_python(metadata, METADATA.dataType, self.settings)
-        return pl.DataFrame({key: values.gather(read[PIECE]) for key, values in by_piece.items()} | in_files)
+        return pl.DataFrame({key: values[read[PIECE]] for key, values in by_piece.items()} | in_files)
 
     @property
     def name(self) -> str:

@@ -75,9 +75,7 @@ def side_by_side(outer: pl.DataFrame, inner: pl.DataFrame, pairs: pl.DataFrame) 
         width = sum(side.estimated_size() / max(side.height, 1) for side in (outer, inner))
         current_limits.get().check("bytes", int(pairs.height * width))
     left = outer if is_every_row(pairs[OUTER], outer) else outer[pairs[OUTER]]
-    return left.hstack(
-        [column.gather(pairs[INNER]) for column in inner.get_columns() if column.name != PARTITION]
-    )
+    return left.hstack([column[pairs[INNER]] for column in inner.get_columns() if column.name != PARTITION])
 
 
 def is_every_row(positions: pl.Series, frame: pl.DataFrame) -> bool:
