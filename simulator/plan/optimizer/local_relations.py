@@ -64,8 +64,9 @@ def propagate_empty_relation(
 
     def visit(node: LogicalPlan) -> LogicalPlan:
         if isinstance(node, LogicalQueryStage):
-            is_cache = node.physical.is_cache_stage
-            return empty(node) if node is not kept and not is_cache and row_count(node) == 0 else node
+            # A broadcast that gave way to an empty relation would only be broadcast again, for ever.
+            stays = node is kept or node.physical.is_cache_stage or not can_stand_alone(node)
+            return empty(node) if not stays and row_count(node) == 0 else node
         result = node.map_children(visit)
         counts = [None if node is kept or child is kept else row_count(child) for child in result.children]
         return _propagated(result, counts, empty, can_stand_alone)
