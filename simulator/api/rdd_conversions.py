@@ -13,12 +13,11 @@ from simulator.api.row import make_row
 from simulator.cluster import rdd as engine
 from simulator.cluster.pickled import FrameBuilder, batches_by_partition, elements_of
 from simulator.cluster.python import python_worker
-from simulator.cluster.sizes import values_of
 from simulator.cluster.tasks import TaskSet
 from simulator.execution.results import note_chance
 from simulator.functions.values import to_python
 from simulator.plan.relations import LogicalRDD, output_of
-from simulator.plan.rows import PARTITION
+from simulator.plan.rows import PARTITION, values_of
 from simulator.plan.types import DataType, StructField, StructType
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """What a plan knows about some files. Spark: HadoopFsRelation and its FileIndex."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from simulator.catalog.delta import DataFile, physical_name
@@ -124,3 +124,16 @@ class FileRelation:
             self.table_name,
             version,
         )
+
+
+type Versions = dict[
+    FileRelation, Hashable
+]  # The sources of a cache, a snapshot or a view, when it was made.
+
+
+def versions_of(relations: Iterable[FileRelation]) -> Versions:
+    return {relation: relation.source_version() for relation in relations}
+
+
+def changed(versions: Versions) -> bool:
+    return any(relation.source_version() != version for relation, version in versions.items())

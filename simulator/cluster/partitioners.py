@@ -9,14 +9,13 @@ from msgspec import Struct
 
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.row_hash import row_hashes
-from simulator.cluster.sizes import values_of
 from simulator.cluster.tasks import TaskSet, by_partition, only, rows_by_partition
 from simulator.functions.evaluate import evaluate
 from simulator.functions.hashing import murmur3
 from simulator.functions.packed_keys import packed
 from simulator.functions.sorting import sort_keys, sort_rows
 from simulator.plan.expressions import Attribute, Expression, SortOrder
-from simulator.plan.rows import PARTITION, ROW_IN_PARTITION
+from simulator.plan.rows import PARTITION, ROW_IN_PARTITION, values_of
 from simulator.plan.slices import map_slices
 from simulator.trace.model import Notice
 

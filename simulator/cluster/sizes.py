@@ -10,7 +10,7 @@ import polars as pl
 
 from simulator.cluster.unsafe_row import encode_rows, encode_values, fixed_width, row_bytes
 from simulator.plan.expressions import Attribute
-from simulator.plan.rows import PARTITION
+from simulator.plan.rows import PARTITION, values_of
 
 BATCH_ROWS = 10_000  # A DataFrame's cache holds column batches of this many rows.
 LZ4_CHUNK = 32 << 10
@@ -44,10 +44,6 @@ def compressed_size(data: bytes) -> int:
 
     chunks = [data[start : start + LZ4_CHUNK] for start in range(0, len(data), LZ4_CHUNK)]
     return sum(min(len(chunk), len(lz4.compress_block(chunk, store_size=False))) for chunk in chunks)
-
-
-def values_of(frame: pl.DataFrame) -> list[pl.Series]:
-    return [column for column in frame.get_columns() if column.name != PARTITION]
 
 
 def first_rows_of_a_partition(frame: pl.DataFrame, rows: int) -> pl.DataFrame:

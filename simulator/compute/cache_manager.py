@@ -3,10 +3,10 @@
 An entry is found by what its plan computes, whichever DataFrame asks. Making one runs nothing.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from simulator.catalog.relation import FileRelation
+from simulator.catalog.relation import Versions, changed
 from simulator.catalog.store import is_under
 from simulator.cluster.rdd import RDD, Scope
 from simulator.cluster.sizes import cached_batches
@@ -42,7 +42,7 @@ class CachedRDDBuilder:
         may_coalesce = self.conf.flag("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning")
         self.execution = QueryExecution(session, analyzed, keeps_partitioning=not may_coalesce)
         self.plan = self.execution.executed_plan
-        self.files: dict[FileRelation, Hashable] = {r: r.index.files() for r in relations_in(analyzed)}
+        self.files: Versions = {r: r.index.files() for r in relations_in(analyzed)}
         self._open()
 
     def _open(self) -> None:
@@ -82,7 +82,7 @@ class CachedRDDBuilder:
 
     @property
     def is_stale(self) -> bool:
-        return any(relation.source_version() != files for relation, files in self.files.items())
+        return changed(self.files)
 
     def statistics(self) -> Statistics:
         if self.is_filled:
@@ -125,9 +125,7 @@ class CacheManager:
         if level.stores_anything and not self.lookup(plan):
             self.entries[plan.canonical] = CachedRDDBuilder(session, plan, level, name, frame)
 
-    def uncache_query(
-        self, session: Session, plan: LogicalPlan, cascade: bool, cause: DropCause = "unpersist"
-    ) -> None:
+    def uncache_query(self, plan: LogicalPlan, cascade: bool, cause: DropCause = "unpersist") -> None:
         """Without `cascade`, a cache built on this one stays if it is full, and is planned again if not."""
         for key, cache in list(self.entries.items()):
             if key is plan.canonical or (cascade and _contains(cache, plan)):
@@ -138,7 +136,7 @@ class CacheManager:
         for key in list(self.entries):
             self._drop(key, cause)
 
-    def recache_by_plan(self, session: Session, plan: LogicalPlan) -> None:
+    def recache_by_plan(self, plan: LogicalPlan) -> None:
         self._recache(lambda cache: _contains(cache, plan), "refresh")
 
     def recache_by_path(self, path: str, cause: DropCause = "refresh") -> None:

@@ -115,7 +115,7 @@ class Classic(Compute):
         self.caches.cache_query(dataset.session, dataset.analyzed(), level, frame=dataset.id)
 
     def unpersist(self, dataset: Dataset) -> None:
-        self.caches.uncache_query(dataset.session, dataset.analyzed(), cascade=False)
+        self.caches.uncache_query(dataset.analyzed(), cascade=False)
 
     def storage_level(self, dataset: Dataset) -> StorageLevel:
         cache = self.caches.lookup(dataset.analyzed())
@@ -157,9 +157,9 @@ class Classic(Compute):
 
     def on_drop(self, plan: LogicalPlan, *, is_view: bool) -> None:
         if is_view:  # The rows of the caches that were built on it are still right.
-            self.caches.uncache_query(self.app.session, plan, cascade=False, cause="view dropped")
+            self.caches.uncache_query(plan, cascade=False, cause="view dropped")
         else:
-            self.caches.uncache_query(self.app.session, plan, cascade=True, cause="table dropped")
+            self.caches.uncache_query(plan, cascade=True, cause="table dropped")
 
     def stop(self, session: Session) -> None:
         self.caches.clear("session ended")

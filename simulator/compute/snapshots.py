@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from simulator.catalog.relation import changed, versions_of
 from simulator.cluster.rdd import Flow, Scope
 from simulator.cluster.tasks import TaskSet
 from simulator.compute.refusals import UNCACHEABLE_CHARACTERS
@@ -43,7 +44,7 @@ class Snapshot:
             self.statistics.size / self.session.conf.size("spark.sql.files.maxPartitionBytes")
         )
         self.partitions = max(by_size, min(written[PARTITION].n_unique(), cluster.default_parallelism))
-        self.sources = {relation: relation.source_version() for relation in relations_in(self.analyzed)}
+        self.sources = versions_of(relations_in(self.analyzed))
         for parent in self.analyzed.collect(SnapshotRelation):
             self.sources |= parent.snapshot.sources
         self.line, self.created_ms = recorder.line(), cluster.clock.now_ms
@@ -53,7 +54,7 @@ class Snapshot:
 
     @property
     def is_stale(self) -> bool:
-        return any(relation.source_version() != version for relation, version in self.sources.items())
+        return changed(self.sources)
 
     def end(self, cause: DropCause) -> None:
         if not self.ended:

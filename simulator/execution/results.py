@@ -13,7 +13,7 @@ from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression
 from simulator.plan.expressions import Alias, Attribute, Call, Expression, Settings, references_of
 from simulator.plan.relations import SnapshotRelation
-from simulator.plan.rows import PARTITION
+from simulator.plan.rows import values_of
 from simulator.plan.types import STRING
 from simulator.trace.model import Notice, Result
 from simulator.trace.recorder import Recorder
@@ -94,7 +94,7 @@ def record_result(session: Session, what: str, frame: pl.DataFrame, plan: op.Log
 def result_of(session: Session, what: str, frame: pl.DataFrame, plan: op.LogicalPlan) -> Result:
     settings, order = session.conf.settings, sort_order(plan)
     sources = _sources_of(plan)
-    values = [column for column in frame.get_columns() if column.name != PARTITION]
+    values = values_of(frame)
     values = [comparable(column, source) for column, source in zip(values, sources, strict=True)]
     result = described(what, values, plan.output, settings, frame.height)
     if what == "show":  # Its columns are text by now.

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Literal
 
 from simulator.catalog import assignment, delta_writing, writing
 from simulator.catalog.catalog import Table
+from simulator.catalog.relation import Versions, changed, versions_of
 from simulator.catalog.write_job import Destination
 from simulator.errors import AnalysisException, Py4JJavaError, PySparkException
 from simulator.pipelines import refusals
 from simulator.pipelines.schedules import OnUpdate, Schedule, invalid_schedule
-from simulator.pipelines.stores import Versions, changed, versions_of
 from simulator.plan.expressions import Call, Expression
 from simulator.plan.logical import Filter, LogicalPlan
 from simulator.plan.relations import all_nodes, relations_in

@@ -1,12 +1,11 @@
 """Tables that stand in for a cache, as the trace shows them: stores that are read and go stale."""
 
-from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from simulator.catalog.catalog import Table
-from simulator.catalog.relation import FileRelation
+from simulator.catalog.relation import FileRelation, Versions, changed
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.relations import relations_in
 from simulator.trace.events import StoreCreated, StoreDropped, StoreKind, StoreRead
@@ -18,16 +17,6 @@ if TYPE_CHECKING:
     from simulator.pipelines.flows import Flow
 
 TEMPORARY_TABLE_LIFETIME_MS = 7 * 24 * 3_600_000
-
-type Versions = dict[FileRelation, Hashable]
-
-
-def versions_of(relations: Iterable[FileRelation]) -> Versions:
-    return {relation: relation.source_version() for relation in relations}
-
-
-def changed(versions: Versions) -> bool:
-    return any(relation.source_version() != version for relation, version in versions.items())
 
 
 class StoredTable:

@@ -21,6 +21,11 @@ def keys(columns: Sequence[NamedExpression]) -> list[str]:
     return list(dict.fromkeys(column.key for column in columns))
 
 
+def values_of(frame: pl.DataFrame) -> list[pl.Series]:
+    """All its columns but the hidden one."""
+    return [column for column in frame.get_columns() if column.name != PARTITION]
+
+
 def no_rows(output: Sequence[Attribute]) -> pl.DataFrame:
     return pl.DataFrame(schema={PARTITION: pl.UInt32} | {c.key: polars_type(c.data_type) for c in output})
 
@@ -32,8 +37,7 @@ def positional(frame: pl.DataFrame, output: Sequence[Attribute]) -> pl.DataFrame
 
 def bind(frame: pl.DataFrame, output: Sequence[Attribute]) -> pl.DataFrame:
     """The reverse: names the columns, taken in order, after this output."""
-    values = [column for column in frame.get_columns() if column.name != PARTITION]
-    return assemble(frame[PARTITION], output, values)
+    return assemble(frame[PARTITION], output, values_of(frame))
 
 
 def assemble(

@@ -21,6 +21,7 @@ from simulator.plan.expressions import (
     aliases_in,
     attributes,
     references_of,
+    unaliased,
 )
 from simulator.plan.logical import Aggregate, Filter, LogicalPlan, Project
 from simulator.plan.tree import Canonical
@@ -51,7 +52,7 @@ def aggregate(
 
     aliases = aliases_in(listed)
     if is_all(grouping, resolver):
-        keys = [_unaliased(c) for c in listed if not group_aggregates(c) and not _unaliased(c).foldable]
+        keys = [unaliased(c) for c in listed if not group_aggregates(c) and not unaliased(c).foldable]
     else:
         keys = [key(expression) for expression in grouping]
     return aggregate_resolved(analyzer, keys, select, child, having)
@@ -71,15 +72,11 @@ def is_all(keys: Sequence[Expression], resolver: Resolver) -> bool:
     return False
 
 
-def _unaliased(column: NamedExpression) -> Expression:
-    return column.child if isinstance(column, Alias) else column
-
-
 def _key_at(position: int, columns: Sequence[NamedExpression]) -> Expression:
     if not 1 <= position <= len(columns):
         message = f"GROUP BY {position} is outside the select list, which has {len(columns)} columns."
         raise AnalysisException("GROUP_BY_POS_OUT_OF_RANGE", message, sqlstate="42805")
-    key = _unaliased(columns[position - 1])
+    key = unaliased(columns[position - 1])
     if group_aggregates(key):
         message = f"GROUP BY {position} points at the aggregate {key.sql}."
         raise AnalysisException("GROUP_BY_POS_AGGREGATE", message, sqlstate="42903")

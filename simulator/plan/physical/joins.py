@@ -18,7 +18,7 @@ from simulator.plan.partitioning import Distribution, HashPartitioning, Partitio
 from simulator.plan.physical import matching
 from simulator.plan.physical.base import SparkPlan, listed, too_many_rows
 from simulator.plan.physical.matching import INNER, OUTER
-from simulator.plan.rows import PARTITION, keys, no_rows
+from simulator.plan.rows import PARTITION, keys, no_rows, values_of
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -86,7 +86,7 @@ class JoinExec(SparkPlan, frozen=True):
         if self.how in _TESTS:
             return self._tested(built, matched)
         alone = built.filter(~matching.has_match(built, matched))
-        nulls = [column.clear(alone.height) for column in streamed.get_columns() if column.name != PARTITION]
+        nulls = [column.clear(alone.height) for column in values_of(streamed)]
         return alone.hstack(nulls)[[PARTITION, *keys(self.output)]]
 
     def _tested(self, left: pl.DataFrame, matched: pl.Series) -> pl.DataFrame:

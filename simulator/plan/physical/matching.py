@@ -9,7 +9,7 @@ from simulator.functions.nested import keep_where
 from simulator.functions.packed_keys import WORTH_PACKING, Key, packed
 from simulator.options import Limits, current_limits
 from simulator.plan.expressions import Expression
-from simulator.plan.rows import PARTITION
+from simulator.plan.rows import PARTITION, values_of
 
 OUTER, INNER = "outer row", "inner row"  # Positions in the side that is streamed, and in the other.
 
@@ -75,7 +75,7 @@ def side_by_side(outer: pl.DataFrame, inner: pl.DataFrame, pairs: pl.DataFrame) 
         width = sum(side.estimated_size() / max(side.height, 1) for side in (outer, inner))
         current_limits.get().check("bytes", int(pairs.height * width))
     left = outer if is_every_row(pairs[OUTER], outer) else outer[pairs[OUTER]]
-    return left.hstack([column[pairs[INNER]] for column in inner.get_columns() if column.name != PARTITION])
+    return left.hstack([column[pairs[INNER]] for column in values_of(inner)])
 
 
 def is_every_row(positions: pl.Series, frame: pl.DataFrame) -> bool:

@@ -49,7 +49,7 @@ def uncache_table(session: Session, parts: Name, if_exists: bool = False) -> Non
         return
     entry = session.catalog.get(parts)
     is_temporary_view = isinstance(entry, StoredView) and len(entry.name) < 3
-    manager.uncache_query(session, session.catalog.lookup_relation(parts), cascade=not is_temporary_view)
+    manager.uncache_query(session.catalog.lookup_relation(parts), cascade=not is_temporary_view)
 
 
 def is_cached(session: Session, parts: Name) -> bool:
@@ -70,7 +70,7 @@ def refresh_table(session: Session, parts: Name) -> None:
         relation.refresh()
     if isinstance(entry := session.catalog.get(parts), Table):
         session.catalog.refresh_table(entry)
-    manager.recache_by_plan(session, plan)
+    manager.recache_by_plan(plan)
 
 
 def refresh_path(session: Session, path: str) -> None:

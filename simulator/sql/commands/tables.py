@@ -9,10 +9,10 @@ from msgspec import Struct
 from simulator.catalog import writing
 from simulator.catalog.catalog import Table
 from simulator.catalog.reading import check_distinct_names, recover_partitions
+from simulator.catalog.relation import versions_of
 from simulator.errors import AnalysisException, NotSimulated, ParseException, TempTableAlreadyExistsException
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
-from simulator.pipelines.stores import versions_of
 from simulator.plan import types as t
 from simulator.plan.expressions import Alias, Expression
 from simulator.plan.logical import Aggregate, LogicalPlan
