@@ -102,7 +102,10 @@ class JoinExec(SparkPlan, frozen=True):
         rows = self.streamed_rows(streamed, built, pairs)
         if not self.keeps_built_rows:
             return rows
-        return pl.concat([rows, self.built_rows(streamed, built, pairs[INNER])])
+        return self.with_built_rows(rows, self.built_rows(streamed, built, pairs[INNER]))
+
+    def with_built_rows(self, rows: pl.DataFrame, built_rows: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat([rows, built_rows])
 
     @property
     def join_type(self) -> str:
@@ -203,21 +206,11 @@ class SortMergeJoinExec(ShuffledJoin, frozen=True):
             session.cluster, self.scope, first.num_partitions, [*map(NarrowDependency, parents)], merge
         )
 
-    def join_partitions(self, left: pl.DataFrame, right: pl.DataFrame, limits: Limits) -> pl.DataFrame:
-        rows = super().join_partitions(left, right, limits)
-        if self.how != "FullOuter":
-            return rows
-        # The merge gives an unmatched right row when it passes its key, not at the end.
-        from_left = (
-            rows.height - (~matching.has_match(right, self.pairs(left, right, limits, True)[INNER])).sum()
-        )
-        halves = zip(
-            evaluate(rows[:from_left], self.left_keys),
-            evaluate(rows[from_left:], self.right_keys),
-            strict=True,
-        )
+    def with_built_rows(self, rows: pl.DataFrame, built_rows: pl.DataFrame) -> pl.DataFrame:
+        """In a full join, the merge gives an unmatched right row when it passes its key, not at the end."""
+        halves = zip(evaluate(rows, self.left_keys), evaluate(built_rows, self.right_keys), strict=True)
         merged = [pl.lit(pl.concat(half).alias(f"key {i}")) for i, half in enumerate(halves)]
-        return rows.sort(merged, maintain_order=True)
+        return super().with_built_rows(rows, built_rows).sort(merged, maintain_order=True)
 
     def arguments(self) -> Sequence[object]:
         return [self.left_keys, self.right_keys, self.join_type, self.condition]
