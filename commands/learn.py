@@ -7,6 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from commands.terminal import is_interactive, prepare_screen
+
 
 def learn(
     lesson: Annotated[str | None, Argument(help="A lesson's name or number. Without one, the list.")] = None,
@@ -14,7 +16,7 @@ def learn(
         bool, Option("--plain", help="Questions and answers only, for screen readers and simple terminals.")
     ] = False,
     pack: Annotated[
-        Path | None, Option(metavar="DIR", help="Take the lessons of this pack, or of any folder.")
+        str | None, Option(metavar="DIR", help="Take the lessons of this pack, or of any folder.")
     ] = None,
     contents: Annotated[bool, Option("--list", help="Print the lessons, and which are done.")] = False,
     reset: Annotated[bool, Option("--reset", help="Forget which lessons are done.")] = False,
@@ -29,11 +31,15 @@ def learn(
 
     if (lesson is not None) + contents + reset > 1:
         raise UsageError("Give only one of a lesson, --list and --reset. The last two cover every lesson.")
-    folder = BUILT_IN if pack is None else pack / "lessons" if (pack / "lessons").is_dir() else pack
+    folder = BUILT_IN if pack is None else Path(pack)
+    if (folder / "lessons").is_dir():
+        folder /= "lessons"
     lessons = load_lessons(folder)
     first = None if lesson is None else find_lesson(lessons, lesson)
-    simple = os.environ.get("TERM") == "dumb" or not (sys.stdin.isatty() and sys.stdout.isatty())
+    simple = os.environ.get("TERM") == "dumb" or not is_interactive()
     if not (plain or simple or contents or reset):
+        prepare_screen()
+
         from course.screens.app import Course
 
         Course(lessons, folder, first).run()

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from commands.options import AsJson, Overrides, Verbose, shapes_a_run
 from commands.simulate import stray_output_to_stderr
-from commands.view import require_terminal
+from commands.terminal import prepare_screen
 
 
 def replay(
@@ -48,7 +48,7 @@ def verify(
     from visualize.text import plain
 
     if interactive:
-        require_terminal()
+        prepare_screen()
     script = load_target(target)
     options = options_of(script, overrides)
     if sys.stderr.isatty():

@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 from commands.options import OneMode, Other, Overrides, Target, shapes_a_run, sides
 from commands.simulate import simulated
+from commands.terminal import prepare_screen
 
 
 @shapes_a_run
@@ -24,7 +25,7 @@ def tui(target: Target, overrides: Overrides, other: Other = None, mode: OneMode
     recorded = all(map(is_recorded, targets))
     if not recorded:
         prepare(targets, modes, overrides)
-    require_terminal()
+    prepare_screen()
 
     # The simulation runs in its own process while Textual is imported.
     source = (
@@ -38,19 +39,12 @@ def tui(target: Target, overrides: Overrides, other: Other = None, mode: OneMode
     Cachelab(source).run()
 
 
-def require_terminal() -> None:
-    from simulator.errors import UsageError
-
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise UsageError("The interactive view needs a terminal. `cachelab compare` prints the same steps.")
-
-
 @shapes_a_run
 def export(
     target: Target,
     overrides: Overrides,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE", help="Ends in .html, .svg, .png, .dot or .json.")
+    file: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="Ends in .html, .svg, .png, .dot or .json.")
     ],
     other: Other = None,
     mode: OneMode = None,
@@ -66,6 +60,7 @@ def export(
     from simulator.trace import outcome
     from visualize import export as exporting
 
+    output = Path(file)
     try:
         exporting.check_destination(output, force)
         if view and output.suffix.lower() in (".html", ".json"):

@@ -7,6 +7,7 @@ from typing import Literal
 from simulator.trace import codec
 from simulator.trace.model import Step, Trace
 from visualize.alignment import Alignment
+from visualize.export import layout
 from visualize.operators import operator_names
 from visualize.scene import Scene
 
@@ -44,8 +45,6 @@ def export(
     overwrite: bool = False,
 ) -> None:
     """A drawing shows the `view` of the given scenes, or else of the step at `line`."""
-    from visualize.export import dot, graphviz, page
-
     check_destination(path, overwrite)
     if side is not None:
         if side >= len(trace.runs):
@@ -54,18 +53,29 @@ def export(
     suffix = path.suffix.lower()
     if suffix in (".json", ".html") and line is not None:
         raise ExportError(f"A {suffix} file holds every step. --line is for .svg, .png and .dot.")
-    if suffix == ".json":
-        data = codec.encode(trace) + b"\n"
-    elif suffix == ".html":
-        data = page.html_page(Alignment(trace)).encode()
-    else:
-        source = dot.picture(view, scenes or _scenes(Alignment(trace), view, line))
-        data = source.encode() if suffix == ".dot" else graphviz.render([source], suffix[1:])[0]
+    try:
+        data = _content(trace, suffix, view, line, scenes)
+    except layout.LayoutError as error:
+        raise ExportError(f"Graphviz could not draw this ({error}). A .dot file needs no layout.") from None
     try:
         with path.open("wb" if overwrite else "xb") as file:
             file.write(data)
     except OSError as error:
         raise ExportError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _content(trace: Trace, suffix: str, view: View, line: int | None, scenes: list[Scene] | None) -> bytes:
+    if suffix == ".json":
+        return codec.encode(trace) + b"\n"
+    if suffix == ".html":
+        from visualize.export.page import html_page
+
+        return html_page(Alignment(trace)).encode()
+
+    from visualize.export.dot import picture
+
+    source = picture(view, scenes or _scenes(Alignment(trace), view, line))
+    return source.encode() if suffix == ".dot" else layout.render([source], suffix[1:])[0]
 
 
 def _scenes(alignment: Alignment, view: View, line: int | None) -> list[Scene]:

@@ -6,7 +6,9 @@ Every view is drawn here and kept in the page as data. The page's script only ch
 import html
 import re
 from collections.abc import Iterable
-from importlib.resources import files
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
 from string import Template
 
 import msgspec
@@ -18,7 +20,7 @@ from rich.text import Text
 
 from visualize import narration, styles
 from visualize.alignment import Alignment, worth_showing
-from visualize.export import dot, graphviz
+from visualize.export import dot, layout
 from visualize.listing import Listing
 from visualize.scene import Look, Scene
 from visualize.tabs import verdict
@@ -31,36 +33,49 @@ _CONSOLE = Console(color_system=None)
 
 
 class _Pieces:
-    """Each distinct piece of HTML once: most tabs do not change from one step to the next."""
+    """Each distinct piece of HTML once: most tabs do not change from one step to the next.
 
-    def __init__(self) -> None:
+    The pictures of plans come first, and are DOT until Graphviz has laid them out.
+    """
+
+    def __init__(self, alignment: Alignment, positions: list[int]) -> None:
         self.numbers: dict[str, int] = {}
-        self.pictures: list[int] = []  # The pieces that are still DOT.
+        self.pictures = {
+            (scene.history, scene.index): self.add(dot.picture("plan", [scene], other, titled=False))
+            for position in positions
+            for scene, other in _facing(alignment.scenes(position))
+            if _has_picture(scene)
+        }
 
     def add(self, piece: str) -> int:
         return self.numbers.setdefault(piece, len(self.numbers))
 
-    def add_picture(self, source: str) -> int:
-        if source not in self.numbers:
-            self.pictures.append(len(self.numbers))
-        return self.add(source)
+    def with_figures(self, drawn: list[bytes]) -> list[str]:
+        return [*map(_figure, drawn), *list(self.numbers)[len(drawn) :]]
 
-    def rendered(self) -> list[str]:
-        pieces = list(self.numbers)
-        drawn = graphviz.render([pieces[number] for number in self.pictures], "svg") if self.pictures else []
-        for number, svg in zip(self.pictures, drawn, strict=True):
-            # Without its titles, which a browser would show as tips, and which are only our node numbers.
-            bare = re.sub(r"<title>.*?</title>|<!--.*?-->", "", svg[svg.index(b"<svg") :].decode())
-            pieces[number] = f"<figure>{bare}</figure>"
-        return pieces
+
+def _figure(svg: bytes) -> str:
+    """Without its titles, which a browser would show as tips, and which are only our node numbers."""
+    bare = re.sub(r"<title>.*?</title>|<!--.*?-->", "", svg[svg.index(b"<svg") :].decode())
+    return f"<figure>{bare}</figure>"
+
+
+def _facing(scenes: list[Scene]) -> Iterable[tuple[Scene, Scene | None]]:
+    return zip(scenes, scenes[::-1] if len(scenes) == 2 else [None], strict=True)
+
+
+def _has_picture(scene: Scene) -> bool:
+    return bool(scene.step.queries) and not scene.step.error
 
 
 def html_page(alignment: Alignment) -> str:
     positions = alignment.active
     if len(positions) > MOST_STEPS:
         positions = [position for position, shown in worth_showing(alignment, positions) if shown]
-    pieces = _Pieces()
-    steps = [_step(alignment, position, pieces) for position in positions]
+    pieces = _Pieces(alignment, positions)
+    with ThreadPoolExecutor() as pool:  # Graphviz works while the tabs are drawn.
+        drawn = pool.submit(layout.render, list(pieces.numbers), "svg")
+        steps = [_step(alignment, position, pieces) for position in positions]
     scripts = alignment.histories[: 1 if alignment.same_script else 2]
     listings = [Listing(history.source) for history in scripts]
     left_out = len(alignment.active) - len(positions)
@@ -70,10 +85,10 @@ def html_page(alignment: Alignment) -> str:
         "scripts": [[_html(each.line(number + 1)) for number in range(each.length)] for each in listings],
         "steps": steps,
         "verdict": _pre(verdict.draw(alignment, 110).lines),
-        "pieces": pieces.rendered(),
+        "pieces": pieces.with_figures(drawn.result()),
     }
     result = alignment.trace.verdict
-    return Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8")).substitute(
+    return Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).substitute(
         title=html.escape(plain(alignment.title)),
         outcome=_html(line(verdict.headline(result))) if result else "",
         note=f"{left_out:,} later passes of loops are left out" if left_out else "",
@@ -86,7 +101,6 @@ def html_page(alignment: Alignment) -> str:
 
 def _step(alignment: Alignment, position: int, pieces: _Pieces) -> dict[str, object]:
     scenes = alignment.scenes(position)
-    others = scenes[::-1] if len(scenes) == 2 else [None]
     ran = [scene for scene in scenes if scene.ran]
     return {
         "mark": _html(line(alignment.marks[position])),
@@ -98,15 +112,15 @@ def _step(alignment: Alignment, position: int, pieces: _Pieces) -> dict[str, obj
         "why": "".join(f"<p>{_html(text)}</p>" for text in narration.why(scenes, None)),
         "sides": [
             [_view(tab, scene, Look(SIDE_WIDTH, other), pieces) for tab in SIDE_TABS]
-            for scene, other in zip(scenes, others, strict=True)
+            for scene, other in _facing(scenes)
         ],
     }
 
 
 def _view(tab: str, scene: Scene, look: Look, pieces: _Pieces) -> list[int]:
-    if tab == "SQL" and scene.step.queries and not scene.step.error:
+    if tab == "SQL" and _has_picture(scene):
         text = _pre(SIDE_TABS[tab](scene, look._replace(plan="physical")).lines)
-        picture = pieces.add_picture(dot.picture("plan", [scene], look.other, titled=False))
+        picture = pieces.pictures[scene.history, scene.index]
         return [picture, pieces.add(f"<details><summary>Spark's text</summary>{text}</details>")]
     return [pieces.add(_pre(SIDE_TABS[tab](scene, look).lines))]
 
@@ -128,6 +142,7 @@ def _cell(match: re.Match[str]) -> str:
     return f'<span class="wide">{match[0]}</span>' if cell_len(match[0]) == 2 else match[0]
 
 
+@cache
 def _classes(style: Style | None) -> str:
     if not style:
         return ""
