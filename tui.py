@@ -118,6 +118,13 @@ class Cachelab(App[None]):
             self.simulation.cancel()
         self._follow(Simulation(request))
 
+    async def start_over(self, request: Request) -> None:
+        """With another script, so the replay has no step to stay at."""
+        if self.replay:
+            await self.replay.remove()
+        self.replay, self.asked = None, request
+        self.simulate(request)
+
     def _follow(self, simulation: Simulation) -> None:
         self.simulation, self.request = simulation, simulation.request
         self._saved_at = self._modified()
@@ -312,16 +319,10 @@ class Cachelab(App[None]):
     def action_lessons(self) -> None:
         from visualize.widgets.lessons import Lessons
 
-        async def chosen(name: str | None) -> None:
-            if name:
-                if self.replay:
-                    await self.replay.remove()
-                self.replay = None
-                self.simulate(replace(self.asked, targets=[name]))
-            elif not (self.replay or self.request.targets):
-                self.exit()
+        def chosen(name: str) -> None:
+            self.call_next(self.start_over, replace(self.asked, targets=[name]))
 
-        self.push_screen(Lessons(scenarios()), chosen)
+        self._ask(Lessons(scenarios()), chosen)
 
     def action_help(self) -> None:
         from visualize.widgets.help import Help

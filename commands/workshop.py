@@ -90,11 +90,12 @@ def check(
     """Check an exercise's results and goals."""
     from simulator.trace import outcome
     from workshop import coach
+    from workshop.folder import Workshop
 
     if every and name is not None:
         raise UsageError("Give an exercise or --all, not both.")
     if every:
-        raise Exit(outcome.FINE if check_all(where) else outcome.FAILED)
+        raise Exit(outcome.FINE if coach.check_all(Workshop.around(Path(where))) else outcome.FAILED)
     shop, exercise = opened(where, name)
     coach.heading(exercise)
     grade = shop.check(exercise)
@@ -105,22 +106,6 @@ def check(
         return
     coach.put(f"For a hint: cachelab workshop hint {exercise.number}")
     raise Exit(outcome.CANNOT_TELL if grade.cannot_tell else outcome.FAILED)
-
-
-def check_all(where: str) -> bool:
-    from workshop import coach
-    from workshop.folder import Workshop
-
-    shop = Workshop.around(Path(where))
-    for exercise, status in shop.statuses().items():
-        if status in ("missing", "not started"):
-            coach.say(f"{exercise}: {status}.", "· ")
-        elif failure := next((mark for mark in shop.check(exercise).marks if not mark.passed), None):
-            coach.say(f"{exercise}: {failure.text}", "✗ ", "red")
-        else:
-            coach.say(f"{exercise}: passed.", "✓ ", "green")
-    coach.say(coach.standing(shop))
-    return shop.current() is None
 
 
 @workshop.command(cls=QuickCommand)

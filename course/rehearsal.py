@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from course.figures import MEASURES, Measure, Place
 from course.lesson import Lesson, LessonError, Question, without_giveaways
+from simulator.errors import UsageError
 from simulator.script.child import Request, Simulation
 from simulator.trace import outcome
 from simulator.trace.model import Run, Trace
@@ -47,35 +48,45 @@ class Rehearsal(NamedTuple):
     what_ifs: list[Puzzle]
 
 
-def in_a_child(request: Request) -> Trace:
-    return Simulation(request).result(lambda _: None)
+class Children:
+    """Runs each request in a process of its own, all at once. Another thread may cancel them."""
+
+    def __init__(self) -> None:
+        self.simulations: list[Simulation] = []
+        self.cancelled = False
+
+    def __call__(self, requests: list[Request]) -> list[Trace]:
+        self.simulations = [*map(Simulation, requests)]
+        if self.cancelled:
+            self.cancel()
+        try:
+            return [simulation.result(lambda _: None) for simulation in self.simulations]
+        except UsageError:
+            self.cancel()
+            raise
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        for simulation in self.simulations:
+            simulation.cancel()
 
 
-def rehearse(lesson: Lesson, simulate: Callable[[Request], Trace] = in_a_child) -> Rehearsal:
+def rehearse(lesson: Lesson, simulate: Callable[[list[Request]], list[Trace]] | None = None) -> Rehearsal:
     """Runs the lesson and its what-ifs. Raises UsageError for any fault in it, so this also validates it."""
     plan = lesson.plan
-
-    def run(code: str, *, edited: bool) -> Trace:
-        # An edit may bring on an error that no comment declares: that can be its point.
-        trace = simulate(
-            Request([str(lesson.path)], [*dict.fromkeys(plan.sides)], {"keep_going": True}, code)
-        )
-        for each in trace.runs:
-            for error in outcome.own_errors(each):
-                problem = f"line {error.line} fails on {each.mode}{' once edited' * edited}: {error.message}"
-                if outcome.cannot_tell(error):
-                    raise LessonError(lesson.path, problem)
-                if not edited:
-                    comment = f"# fails on {each.mode}: {error.condition or error.type}"
-                    raise LessonError(lesson.path, f"{problem} If that is meant, add `{comment}`.")
-        shown = without_giveaways(code)
-        return replace(trace, runs=[replace(each, source=shown) for each in trace.runs])
-
-    original = run(lesson.code, edited=False)
+    edits = [lesson.edited(question) for question in plan.predict + plan.what_if if question.edit]
+    modes: list[str] = [*dict.fromkeys(plan.sides)]
+    # An edit may bring on an error that no comment declares: that can be its point.
+    requests = [
+        Request([str(lesson.path)], modes, {"keep_going": True}, code) for code in (lesson.code, *edits)
+    ]
+    first, *others = (simulate or Children())(requests)
+    original = _checked(lesson, first, edited=False)
+    edited = {code: _checked(lesson, trace, edited=True) for code, trace in zip(edits, others, strict=True)}
     reader = _Reader(lesson, original, original)
 
     def puzzle(question: Question) -> Puzzle:
-        trace = run(lesson.edited(question), edited=True) if question.edit else original
+        trace = edited[lesson.edited(question)] if question.edit else original
         return _Reader(lesson, trace, original).puzzle(question)
 
     return Rehearsal(
@@ -85,6 +96,19 @@ def rehearse(lesson: Lesson, simulate: Callable[[Request], Trace] = in_a_child) 
         reader.prose(plan.explanation),
         [puzzle(question) for question in plan.what_if],
     )
+
+
+def _checked(lesson: Lesson, trace: Trace, *, edited: bool) -> Trace:
+    """The trace as a learner may see it, if it has no error that the lesson did not intend."""
+    for run in trace.runs:
+        for error in outcome.own_errors(run):
+            problem = f"line {error.line} fails on {run.mode}{' once edited' * edited}: {error.message}"
+            if outcome.cannot_tell(error):
+                raise LessonError(lesson.path, problem)
+            if not edited:
+                comment = f"# fails on {run.mode}: {error.condition or error.type}"
+                raise LessonError(lesson.path, f"{problem} If that is meant, add `{comment}`.")
+    return replace(trace, runs=[replace(run, source=without_giveaways(run.source)) for run in trace.runs])
 
 
 class _Reader:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from visualize.styles import FAINT, STRONG
+from visualize.styles import FAINT, GOOD, STRONG
 from visualize.text import Part, fit, line, prose, rule, split_lines, wrap
 
 type Explain = Callable[[], list[Text]]
@@ -47,6 +47,9 @@ class Drawing:
         for piece in split_lines(words):
             self.lines += wrap(line(piece, style=style) if style else prose(piece), self.width, lead)
             lead = " " * line(lead).cell_len
+
+    def fix(self, words: str, indent: int = 2) -> None:
+        self.paragraph(words, lead=(f"{' ' * indent}Fix: ", f"{STRONG} {GOOD}"))
 
     def verbatim(self, words: str, most: int | None = None) -> None:
         """Text whose layout matters, such as a table from show(). It is neither wrapped nor cut."""

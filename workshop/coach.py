@@ -56,17 +56,13 @@ def introduce(exercise: Exercise) -> None:
     put()
 
 
-def show_marks(grade: Grade) -> None:
+def show_grade(workshop: Workshop, exercise: Exercise, grade: Grade) -> None:
     for mark in grade.marks:
         say(mark.text, "  ✓ " if mark.passed else "  ✗ ", "green" if mark.passed else "red")
         for detail in mark.details:
             say(detail, "    ")
     for note in grade.notes:
         say(note, "  ! ", "yellow")
-
-
-def show_grade(workshop: Workshop, exercise: Exercise, grade: Grade) -> None:
-    show_marks(grade)
     put()
     if grade.passed:
         say(f"Passed. {standing(workshop)}", colour="green", bold=True)
@@ -79,6 +75,19 @@ def show_grade(workshop: Workshop, exercise: Exercise, grade: Grade) -> None:
         put(f"  cachelab tui {typed(workshop.path(exercise))} --mode {exercise.notes.mode}")
     else:
         say("Not yet.")
+
+
+def check_all(workshop: Workshop) -> bool:
+    """A line for each exercise. True if all have passed."""
+    for exercise, status in workshop.statuses().items():
+        if status in ("missing", "not started"):
+            say(f"{exercise}: {status}.", "· ")
+        elif failure := next((mark for mark in workshop.check(exercise).marks if not mark.passed), None):
+            say(f"{exercise}: {failure.text}", "✗ ", "red")
+        else:
+            say(f"{exercise}: passed.", "✓ ", "green")
+    say(standing(workshop))
+    return workshop.current() is None
 
 
 def standing(workshop: Workshop) -> str:

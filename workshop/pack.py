@@ -26,10 +26,7 @@ BUILT_IN = ROOT
 FOLDER_NAME = re.compile(r"([0-9]{1,4})-(\w[\w-]*)")
 MOST_ROWS = 200_000
 # The seeds of the data that a learner is given, and of the data that only checks use.
-PRACTICE, UNSEEN = (
-    1,
-    2,
-)
+PRACTICE, UNSEEN = 1, 2
 
 type Limit = Annotated[int, Meta(ge=0)]
 

@@ -55,8 +55,5 @@ class Course(Cachelab):
     async def _play(self, lesson: Lesson) -> None:
         asked = Request([str(lesson.path)], [*lesson.plan.sides])
         if asked != self.asked:  # Otherwise the learner's experiment is still there.
-            if self.replay:
-                await self.replay.remove()
-            self.replay, self.asked = None, asked
-            self.simulate(asked)
+            await self.start_over(asked)
         self.tell("Free play: m changes the cluster, e edits the script, and L goes back to the lesson.")

@@ -14,13 +14,11 @@ from textual.widgets import Footer, Label
 
 from course.lesson import Lesson, without_giveaways
 from course.progress import Progress
-from course.rehearsal import LETTERS, Prose, Puzzle, Rehearsal, rehearse
+from course.rehearsal import LETTERS, Children, Prose, Puzzle, Rehearsal, rehearse
 from course.screens.drawings import BODY, MARKED, add_prose, draw_code, draw_question, styled
 from course.screens.widgets import Half, Watch
 from course.sitting import Sitting
 from simulator.errors import UsageError
-from simulator.script.child import Request, Simulation
-from simulator.trace.model import Trace
 from visualize.drawing import Drawing
 from visualize.styles import STRONG
 from visualize.text import fit, line
@@ -80,8 +78,7 @@ class LessonScreen(ModalScreen[Leaving | None]):
         self.waiting = ["Running the lesson…"]
         self.heading, self.look = Label(id="heading"), Label(id="look")
         self.code, self.prose = Half(id="code"), Half(id="prose")
-        self._simulation: Simulation | None = None
-        self._left = False
+        self.runs = Children()
 
     def compose(self) -> ComposeResult:
         yield self.heading
@@ -96,29 +93,20 @@ class LessonScreen(ModalScreen[Leaving | None]):
         await self._turn()
 
     def on_unmount(self) -> None:
-        self._left = True
-        if self._simulation:
-            self._simulation.cancel()
+        self.runs.cancel()
 
     def on_resize(self) -> None:
         self._lay_out()
 
     @work(thread=True)
     def _rehearse(self) -> None:
-        def simulate(request: Request) -> Trace:
-            if self._left:
-                raise UsageError("The run was cancelled.")
-            self._simulation = Simulation(request)
-            return self._simulation.result(lambda _: None)
-
         try:
-            self.post_message(self.Rehearsed(rehearse(self.lesson, simulate)))
+            self.post_message(self.Rehearsed(rehearse(self.lesson, self.runs)))
         except UsageError as error:
             self.post_message(self.Rehearsed(error))
 
     @on(Rehearsed)
     async def _begin(self, message: Rehearsed) -> None:
-        self._simulation = None
         if isinstance(message.outcome, UsageError):
             self.waiting = ["This lesson cannot run.", str(message.outcome)]
         else:

@@ -50,8 +50,11 @@ def progress_file(tmp_path, monkeypatch):
 def rehearsed(monkeypatch):
     """Rehearses in this process, which is quicker. The plain mode then does so too."""
 
+    def simulate(requests):
+        return [trace_of(it.targets, it.modes, it.overrides, source=it.source) for it in requests]
+
     def rehearsed(lesson):
-        return rehearse(lesson, lambda it: trace_of(it.targets, it.modes, it.overrides, source=it.source))
+        return rehearse(lesson, simulate)
 
     monkeypatch.setattr("course.plain.rehearse", rehearsed)
     return rehearsed

@@ -5,7 +5,7 @@ from simulator.trace.wording import counted
 from visualize.drawing import Column, Drawing, Row
 from visualize.narration import notice_line
 from visualize.scene import Look, Scene
-from visualize.styles import BAD, FAINT, GOOD, WARNING
+from visualize.styles import BAD, FAINT, WARNING
 from visualize.text import wrap
 
 MOST_LINES = 1000
@@ -52,7 +52,7 @@ def failure(scene: Scene, error: Error, width: int) -> Drawing:
     message = error.message[:4000].removeprefix(f"[{error.condition}] ")
     drawing.paragraph(f"{error.type}: {message}" if error.condition else message, lead="  ")
     if error.hint:
-        drawing.paragraph(error.hint, lead=("  Fix: ", f"bold {GOOD}"))
+        drawing.fix(error.hint)
     if error.expected:
         drawing.paragraph("The script expects this error.", FAINT, "  ")
     elif error.follows:

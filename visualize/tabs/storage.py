@@ -34,6 +34,14 @@ _STATES: dict[BlockState, str] = {
     "disk": "on disk",
     "memory": "in memory",
 }
+_VERBS: dict[type, str] = {
+    events.BlockStored: "stored",
+    events.BlockHit: "hit",
+    events.BlockMissed: "missed",
+    events.BlockEvicted: "evicted",
+    events.BlockRejected: "too big",
+    events.BlockRemoved: "removed",
+}
 _KINDS = {
     styles.CACHE: "It keeps its lineage, so a missing partition is computed again.",
     styles.CHECKPOINT: "It cuts the lineage, so a missing partition cannot be computed again.",
@@ -56,7 +64,7 @@ def draw(scene: Scene, look: Look) -> Drawing:
         drawing.heading(_title(entry, scene))
         drawing.selectable(f"store {entry.rdd}", partial(_explain, entry, scene))
         if entry.blocks:
-            row = cells(entry.blocks, look.width * 4, " " * (len(entry.blocks) * 2 <= look.width))
+            row = _cells(entry.blocks, look.width * 4, " " * (len(entry.blocks) * 2 <= look.width))
             counts = Counter(entry.blocks)
             legend = [
                 line(f"{BLOCKS[s].sign} {counts[s]:,} {name}", style=FAINT)
@@ -113,7 +121,7 @@ def _facts(entry: StorageEntry, scene: Scene) -> list[Text]:
     return [*map(line, facts), *stale, line(f"line {entry.line}", style=FAINT)]
 
 
-def cells(blocks: list[BlockState], most: int, gap: str = "") -> Text:
+def _cells(blocks: list[BlockState], most: int, gap: str = "") -> Text:
     if len(blocks) > most:
         spans = (set(blocks[len(blocks) * n // most : len(blocks) * (n + 1) // most]) for n in range(most))
         blocks = [next(state for state in _STATES if state in span) for span in spans]
@@ -153,17 +161,7 @@ def changes(scene: Scene, width: int, *, stores: bool = True) -> Drawing:
     return drawing
 
 
-_VERBS: dict[type, str] = {
-    events.BlockStored: "stored",
-    events.BlockHit: "hit",
-    events.BlockMissed: "missed",
-    events.BlockEvicted: "evicted",
-    events.BlockRejected: "too big",
-    events.BlockRemoved: "removed",
-}
-
-
 def _extent(entry: StorageEntry) -> Text:
     if entry.blocks:
-        return line(cells(entry.blocks, 12), f" {entry.cached_partitions:,}/{entry.partitions:,}")
+        return line(_cells(entry.blocks, 12), f" {entry.cached_partitions:,}/{entry.partitions:,}")
     return line(counted(entry.rows, "row") if entry.rows else "empty")

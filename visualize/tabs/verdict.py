@@ -1,6 +1,7 @@
 """The end of a replay: the work that each side did, the findings, and the verdict."""
 
 from simulator.trace.model import Finding, Verdict
+from simulator.trace.wording import sentence
 from visualize.alignment import Alignment
 from visualize.drawing import Column, Drawing, Row
 from visualize.history import History, stages_of
@@ -88,7 +89,7 @@ def findings(alignment: Alignment, width: int) -> Drawing:
         )
         drawing.lines += wrap(title, width, ("▲ ", WARNING))
         drawing.paragraph(finding.evidence, lead="  ")
-        drawing.paragraph(finding.fix, lead=("  Fix: ", f"bold {GOOD}"))
+        drawing.fix(finding.fix)
     return drawing
 
 
@@ -105,7 +106,7 @@ def verdict(alignment: Alignment, width: int) -> Drawing:
             drawing.paragraph(condition + item.text, lead=(lead, STRONG))
             for row in item.rows:
                 drawing.paragraph(row, lead="    ")
-            drawing.paragraph(item.fix or "", lead=("    Fix: ", f"bold {GOOD}"))
+            drawing.fix(item.fix or "", indent=4)
             if item.replacement:
                 drawing.verbatim(f"    Paste: {item.replacement}")
             if item.modelled:
@@ -115,4 +116,4 @@ def verdict(alignment: Alignment, width: int) -> Drawing:
 
 def headline(result: Verdict) -> tuple[str, str]:
     sign, style = _OUTCOMES.get(result.exit_status, ("?", WARNING))
-    return f"{sign} {result.outcome[:1].upper()}{result.outcome[1:]}", f"bold {style}"
+    return f"{sign} {sentence(result.outcome)}", f"bold {style}"

@@ -1,7 +1,6 @@
 """The replay of one trace: the script on top, the runs side by side, and the reasons below."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, get_args
 
@@ -10,7 +9,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
-from textual.message import Message
 from textual.widget import Widget
 
 from visualize import narration
@@ -85,13 +83,6 @@ class Replay(Widget, can_focus=True):
         Binding("w", "open_why", show=False),
         *(Binding(str(number), f"tab('{name}')", show=False) for number, name in enumerate(TABS, 1)),
     ]
-
-    @dataclass
-    class Moved(Message):
-        """The step or the tab has changed."""
-
-        position: int
-        tab: str
 
     def __init__(self, cursor: Cursor, tab: str = TABS[0]) -> None:
         super().__init__()
@@ -206,7 +197,6 @@ class Replay(Widget, can_focus=True):
         for pane in self.panes:
             pane.selected = ""
         self.redraw(from_top=from_top)
-        self.post_message(self.Moved(self.cursor.position, self.tab))
 
     def go(self, position: int) -> None:
         self.cursor.go(position)
