@@ -9,7 +9,7 @@ from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, PythonUDF, Subquery, WindowExpression
 from simulator.plan.expressions import Alias, Attribute, Call, Expression, SortOrder, references_of
 from simulator.plan.relations import SnapshotRelation
-from simulator.plan.tree import identity
+from simulator.plan.tree import remembered
 from simulator.trace.model import Luck
 
 type Chance = tuple[Luck, str]
@@ -44,24 +44,18 @@ def sort_order(plan: op.LogicalPlan) -> tuple[SortOrder, ...]:
 
 def chances_of(plan: op.LogicalPlan, rows: int | None = None) -> Chances:
     """`rows` is how many it gave. A limit at the top that was not reached has left nothing out."""
-    idle, node = set(), plan
-    while rows is not None and isinstance(
-        node, op.Project | op.Wrapper | op.GlobalLimit | op.LocalLimit | op.Tail
+    if rows is None or not isinstance(
+        plan, op.Project | op.Wrapper | op.GlobalLimit | op.LocalLimit | op.Tail
     ):
-        if isinstance(node, op.GlobalLimit | op.Tail):
-            if node.limit <= rows:
-                break
-            idle.add(identity(node))
-        node = node.child
-    done: dict[int, Chances] = {}
+        return _chances(plan)
+    if isinstance(plan, op.GlobalLimit | op.Tail):
+        return chances_of(plan.child, rows) if plan.limit > rows else _chances(plan)
+    return _through(plan, [chances_of(plan.child, rows)])
 
-    def visit(node: op.LogicalPlan) -> Chances:
-        if identity(node) not in done:
-            below = [visit(child) for child in node.children]
-            done[identity(node)] = below[0] if identity(node) in idle else _through(node, below)
-        return done[identity(node)]
 
-    return visit(plan)
+@remembered
+def _chances(plan: op.LogicalPlan) -> Chances:
+    return _through(plan, [_chances(child) for child in plan.children])
 
 
 def _through(node: op.LogicalPlan, below: list[Chances]) -> Chances:

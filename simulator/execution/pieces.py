@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from simulator.execution.activity import Activity, calls_in, is_leaf, is_reuse
+from simulator.plan import expressions
 from simulator.plan import logical as op
 from simulator.plan.analyzer.notes import notes
 from simulator.plan.compound import PythonUDF
@@ -19,6 +20,7 @@ from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.files import FileSourceScanExec
 from simulator.plan.physical.scans import LocalTableScanExec
 from simulator.plan.relations import InMemoryRelation, LocalRelation, LogicalRDD, SnapshotRelation
+from simulator.plan.tree import identity, remembered
 from simulator.trace.model import Call, FrameUse, How, Piece
 
 if TYPE_CHECKING:
@@ -85,7 +87,7 @@ class Pieces:
 
     def _visit(self, plan: op.LogicalPlan, used: op.LogicalPlan, fills: int | None) -> Outcome:
         """`used` is the same node after the cache lookup."""
-        if (key := (id(plan), id(used))) not in self._done:
+        if (key := (identity(plan), identity(used))) not in self._done:
             if isinstance(used, op.ResolvedHint) and not isinstance(plan, op.ResolvedHint):
                 used = used.child  # A hint that was kept over a cache.
             outcome = self._outcome(plan, used, fills)
@@ -159,26 +161,16 @@ class Pieces:
         return outcome
 
     def _calls(self, plan: op.LogicalPlan) -> Iterator[Call]:
-        for expression in plan.expressions:
-            for call in calls_in([expression]) if expression.children or not expression.deterministic else ():
-                if isinstance(call, PythonUDF):
-                    udf, deterministic, seed = True, call.is_deterministic, None
-                elif call.name in _CLOCKS or not (
-                    call.function.deterministic or call.name in _ABOUT_THE_TASK
-                ):
-                    udf, deterministic, seed = (
-                        False,
-                        False,
-                        call.detail if isinstance(call.detail, int) else None,
-                    )
-                else:
-                    continue
-                column = expression if isinstance(expression, Alias) else None
-                stage = self.activity.functions.get(call.name)
-                # The optimizer has put a constant in the place of a clock.
-                ran = bool(stage or (column and column.expr_id in self.activity.columns))
-                tasks = len(stage.tasks) if stage else 0
-                yield Call(call.name, column.name if column else "", udf, deterministic, ran, seed, tasks)
+        for column, call in _notable_calls(plan):
+            stage = self.activity.functions.get(call.name)
+            # The optimizer has put a constant in the place of a clock.
+            ran = bool(stage or (column and column.expr_id in self.activity.columns))
+            name, tasks = column.name if column else "", len(stage.tasks) if stage else 0
+            if isinstance(call, PythonUDF):
+                yield Call(call.name, name, True, call.is_deterministic, ran, None, tasks)
+            else:
+                seed = call.detail if isinstance(call.detail, int) else None
+                yield Call(call.name, name, False, False, ran, seed, tasks)
 
     def _operations(self, plan: op.LogicalPlan, calls: list[Call]) -> Iterator[str]:
         if isinstance(plan, op.Project):
@@ -219,6 +211,20 @@ class Pieces:
         # Each analysis may pick a new seed, so a random DataFrame is only known by its id.
         frames = () if plan.deterministic else notes(plan).datasets
         return self.app.lineage.number(("frame", min(frames)) if frames else plan.canonical)
+
+
+@remembered
+def _notable_calls(plan: op.LogicalPlan) -> list[tuple[Alias | None, expressions.Call | PythonUDF]]:
+    """The UDFs, and the functions that give another value each time, with the columns that they are in."""
+    return [
+        (expression if isinstance(expression, Alias) else None, call)
+        for expression in plan.computed
+        if expression.children or not expression.deterministic
+        for call in calls_in([expression])
+        if isinstance(call, PythonUDF)
+        or call.name in _CLOCKS
+        or not (call.function.deterministic or call.name in _ABOUT_THE_TASK)
+    ]
 
 
 def store_of(operator: SparkPlan, app: Application) -> int | None:

@@ -27,6 +27,7 @@ NOISE = 1 << 12  # A sum of doubles depends on the order of its terms, in its la
 SEARCHED_ROWS = 10_000
 KEPT_BYTES = 1 << 30
 CONTRASTED_ROWS = 10_000
+_ROUNDED = (pl.col(pl.Float64).reinterpret(dtype=pl.UInt64) + NOISE // 2) // NOISE
 
 
 class Rows(Struct):
@@ -174,10 +175,8 @@ def _heading(column: Attribute) -> str:
 def _hashes(values: Sequence[pl.Series], height: int) -> pl.Series:
     if not (values and height):
         return pl.zeros(height, pl.UInt64, eager=True) + 1
-    rounded = (
-        (c.reinterpret(dtype=pl.UInt64) + NOISE // 2) // NOISE if c.dtype == pl.Float64 else c for c in values
-    )
-    return pl.DataFrame({str(at): column for at, column in enumerate(rounded)}).hash_rows()
+    frame = pl.DataFrame({str(at): column for at, column in enumerate(values)})
+    return (frame.with_columns(_ROUNDED) if pl.Float64 in frame.dtypes else frame).hash_rows()
 
 
 def _digest(hashes: pl.Series) -> str:

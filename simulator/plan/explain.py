@@ -11,6 +11,8 @@ from simulator.plan.query_plan import QueryPlan
 type Plan = QueryPlan[Any]
 type Label = Callable[[Plan, int | None], str]  # From a node, and its code generation stage if it shows.
 
+_RAIL_UNDER = {"": "", "+- ": "   ", ":- ": ":  "}
+
 
 def _plain(node: Plan, stage: int | None) -> str:
     return f"*({stage}) {node}" if stage else str(node)
@@ -29,29 +31,28 @@ def _below(node: Plan) -> Sequence[Plan]:
 def tree_text(root: Plan, label: Label = _plain, subqueries: bool = True) -> str:
     lines: list[str] = []
 
-    def write(node: Plan, lasts: tuple[bool, ...], indent: int, fused: bool) -> None:
-        rails = "".join("   " if last else ":  " for last in lasts[:-1])
-        branch = ("+- " if lasts[-1] else ":- ") if lasts else ""
+    def write(node: Plan, margin: str, rails: str, branch: str, fused: bool) -> None:
+        """`rails` are drawn for the ancestors, and `branch` joins the node to its parent."""
         stage = node.tags.codegen_stage if fused and isinstance(node, SparkPlan) else None
-        lines.append("   " * indent + rails + branch + label(node, stage))
+        lines.append(margin + rails + branch + label(node, stage))
+        rails += _RAIL_UNDER[branch]
         inner = [plan for plan in node.inner_children if subqueries or not plan.name.endswith("Subquery")]
-        for position, plan in enumerate(inner, 1):
-            write(plan, (*lasts, not node.children, position == len(inner)), indent, True)
-        if isinstance(node, SparkPlan) and node.initial_plan:
-            [current] = node.wrapped
-            if current is node.initial_plan:
-                return write(current, (*lasts, True), indent, False)
-            title = "Final" if current.is_result_stage else "Current"
+        write_all(inner, margin, rails + (":  " if node.children else "   "), True)
+        if not (isinstance(node, SparkPlan) and node.initial_plan):
+            write_all(_below(node), margin, rails, fused)
+        elif (current := node.wrapped[0]) is node.initial_plan:
+            write_all([current], margin, rails, False)
+        else:
+            title, margin = "Final" if current.is_result_stage else "Current", " " * len(rails)
             for heading, plan in ((title, current), ("Initial", node.initial_plan)):
-                lines.append(f"{'   ' * len(lasts)}+- == {heading} Plan ==")
-                write(plan, (), len(lasts) + 1, plan is current)
-            return None
-        below = _below(node)
-        for position, child in enumerate(below, 1):
-            write(child, (*lasts, position == len(below)), indent, fused)
-        return None
+                lines.append(f"{margin}+- == {heading} Plan ==")
+                write(plan, margin + "   ", "", "", plan is current)
 
-    write(root, (), 0, True)
+    def write_all(siblings: Sequence[Plan], margin: str, rails: str, fused: bool) -> None:
+        for position, node in enumerate(siblings, 1):
+            write(node, margin, rails, "+- " if position == len(siblings) else ":- ", fused)
+
+    write(root, "", "", "", True)
     return "\n".join(lines) + "\n"
 
 

@@ -60,6 +60,11 @@ class Expression(TreeNode["Expression"], frozen=True):
         """Whether it has one value for all rows, which the optimizer can work out."""
         return False
 
+    @cached_property
+    def text(self) -> str:
+        """Its `str`, kept: the trace prints each plan several times, and later plans share its parts."""
+        return str(self)
+
     @property
     def sql(self) -> str:
         return str(self)
@@ -96,10 +101,14 @@ class Literal(Expression, frozen=True):
     def foldable(self) -> bool:
         return True
 
-    def __str__(self) -> str:
+    @cached_property
+    def text(self) -> str:
         from simulator.functions.literals import literal_text
 
         return literal_text(self)
+
+    def __str__(self) -> str:
+        return self.text
 
     @property
     def sql(self) -> str:
@@ -128,12 +137,12 @@ class NamedExpression(Expression, frozen=True):
         """How the operator above refers to it."""
         return Attribute(self.name, self.data_type, self.nullable, self.expr_id, self.qualifier)
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The name of the polars column that holds its values."""
         return str(self.expr_id)
 
-    @property
+    @cached_property
     def label(self) -> str:
         return f"{self.name}#{self.expr_id}{'L' if isinstance(self.data_type, LongType) else ''}"
 
@@ -201,7 +210,7 @@ class Alias(NamedExpression, frozen=True):
         return of(self.child)
 
     def __str__(self) -> str:
-        return f"{self.child} AS {self.label}"
+        return f"{self.child.text} AS {self.label}"
 
     @property
     def sql(self) -> str:

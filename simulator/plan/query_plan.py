@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from operator import is_
 from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import astuple
@@ -49,13 +50,13 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
 
     def map_computed(self, change: Callable[[Expression], Expression]) -> Self:
         """For a change that leaves plain columns as they are."""
-        changed = {identity(expression): change(expression) for expression in self.computed}
-        if all(changed[identity(expression)] is expression for expression in self.computed):
-            return self
-        return self.map_expressions(lambda expression: changed.get(identity(expression), expression))
+        changed = {identity(old): new for old in self.computed if (new := change(old)) is not old}
+        return self.map_expressions(lambda old: changed.get(identity(old), old)) if changed else self
 
     def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
-        return self.with_fields(Expression, self.expressions, [change(e) for e in self.expressions])
+        changed = [change(expression) for expression in self.expressions]
+        same = all(map(is_, self.expressions, changed, strict=True))
+        return self if same else self.with_fields(Expression, changed)
 
     def transform_expressions(self, rule: Callable[[Expression], Expression]) -> Self:
         """Apply a rule, bottom up, inside each of this node's own expressions."""
@@ -75,12 +76,12 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
             if isinstance(expression, Attribute):
                 position = positions.setdefault(expression.expr_id, len(inputs) + len(positions))
                 return Canonical.of(position, expression.data_type)
-            if identity(expression) not in done:
-                done[identity(expression)] = expression.canonical_from(normalize)
+            if (key := identity(expression)) not in done:
+                done[key] = expression.canonical_from(normalize)
                 if isinstance(expression, Alias):  # Its name does not count, but that it has one does.
-                    done[identity(expression)] = Canonical.of(Alias, done[identity(expression)])
+                    done[key] = Canonical.of(Alias, done[key])
                 keep.append(expression)
-            return done[identity(expression)]
+            return done[key]
 
         keep: list[Expression] = []  # A lambda normalizes a copy, whose id must not be reused.
         fields = map_in(self.meaning(), self.family, lambda child: child.canonical)
@@ -97,10 +98,10 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
 
     def arguments(self) -> Sequence[object]:
         """What follows the name in `explain()`. By default, the fields that are not children."""
-        return [field for field in astuple(self) if not find_in(field, self.family)]
+        return [field for field in astuple(self) if not find_in((field,), self.family)]
 
     def argument_text(self) -> str:
-        return ", ".join(_argument_text(a) for a in self.arguments() if a is not None and a != ())
+        return ", ".join([_argument_text(a) for a in self.arguments() if a is not None and a != ()])
 
     @property
     def inner_children(self) -> Sequence[QueryPlan[Any]]:
@@ -117,6 +118,8 @@ class QueryPlan[Plan: QueryPlan[Any]](TreeNode[Plan], frozen=True):
 
 def _argument_text(argument: object) -> str:
     match argument:
+        case Expression():
+            return argument.text
         case tuple():
             return bracketed(argument)
         case bool():

@@ -33,26 +33,26 @@ def remembered[Node, **P, T](
     return recall
 
 
-def find_in[T](value: object, kind: type[T]) -> list[T]:
-    """Every `kind` in a field's value, however it is nested in tuples."""
-    if isinstance(value, kind):
-        return [value]
-    if type(value) is not tuple:
-        return []
+def find_in[T](fields: tuple[Any, ...], kind: type[T]) -> list[T]:
+    """Every `kind` among the fields, however it is nested in tuples."""
     found: list[T] = []
-    for item in value:
-        if isinstance(item, kind):
-            found.append(item)
-        elif type(item) is tuple:
-            found += find_in(item, kind)
+    for field in fields:
+        if type(field) is tuple:
+            found += find_in(field, kind)
+        elif isinstance(field, kind):
+            found.append(field)
     return found
 
 
-def map_in[T](value: Any, kind: type[T], change: Callable[[T], object]) -> Any:
-    """The same value with each `kind` in it changed."""
-    if isinstance(value, kind):
-        return change(value)
-    return tuple([map_in(item, kind, change) for item in value]) if type(value) is tuple else value
+def map_in[T](fields: tuple[Any, ...], kind: type[T], change: Callable[[T], object]) -> tuple[Any, ...]:
+    """The same fields with each `kind` among them changed."""
+    changed = list(fields)
+    for position, field in enumerate(fields):
+        if type(field) is tuple:
+            changed[position] = map_in(field, kind, change)
+        elif isinstance(field, kind):
+            changed[position] = change(field)
+    return tuple(changed)
 
 
 class Canonical:
@@ -90,8 +90,7 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
     @cached_property
     def kinds(self) -> frozenset[type]:
         """The classes of all its nodes, so that a search can pass over a subtree where it cannot match."""
-        own = frozenset([type(self)])
-        return own.union(*[child.kinds for child in self.children]) if self.children else own
+        return frozenset([type(self)]).union(*[child.kinds for child in self.children])
 
     @cached_property
     def size(self) -> int:
@@ -101,27 +100,33 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
     def copy(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
-    def with_fields[T](self, kind: type[T], old: Sequence[T], new: Sequence[T]) -> Self:
-        """A copy with `new` in the places of `old`. If nothing changed it is this very node."""
-        if all(map(is_, old, new, strict=True)):
-            return self
+    def with_fields[T](self, kind: type[T], new: Sequence[T]) -> Self:
+        """A copy with `new` in the places of each `kind` among its fields."""
         replacements = iter(new)
         return type(self)(*map_in(astuple(self), kind, lambda _: next(replacements)))
 
     def with_children(self, children: Sequence[Node]) -> Self:
-        return self.with_fields(self.family, self.children, children)
+        """If nothing changed it is this very node."""
+        same = all(map(is_, self.children, children, strict=True))
+        return self if same else self.with_fields(self.family, children)
 
     def map_children(self, change: Callable[[Node], Node]) -> Self:
-        return self.with_children([change(child) for child in self.children]) if self.children else self
+        children, same = [], True
+        for old in self.children:
+            children.append(new := change(old))
+            same &= new is old
+        return self if same else self.with_fields(self.family, children)
 
     def transform_up(self: Any, rule: Callable[[Node], Node]) -> Node:
         """Apply the rule to the leaves first. A rule returns its argument where it does not match."""
+        if not self.children:
+            return rule(self)
         done: dict[int, Node] = {}
 
         def visit(node: Node) -> Node:
-            if identity(node) not in done:
-                done[identity(node)] = rule(node.map_children(visit))
-            return done[identity(node)]
+            if (key := identity(node)) not in done:
+                done[key] = rule(node.map_children(visit))
+            return done[key]
 
         return visit(self)
 
@@ -130,9 +135,9 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
         done: dict[int, tuple[Node, Node]] = {}  # Holding the old node keeps its id from being reused.
 
         def visit(node: Node) -> Node:
-            if identity(node) not in done:
-                done[identity(node)] = node, rule(node).map_children(visit)
-            return done[identity(node)][1]
+            if (key := identity(node)) not in done:
+                done[key] = node, rule(node).map_children(visit)
+            return done[key][1]
 
         return visit(self)
 
@@ -141,10 +146,10 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
         seen, stack = set(), [self]
         while stack:
             node = stack.pop()
-            if identity(node) not in seen:
-                seen.add(identity(node))
+            if (key := identity(node)) not in seen:
+                seen.add(key)
                 yield node
-                stack.extend(reversed(node.children))
+                stack += node.children[::-1]
 
     def collect[T](self, kind: type[T]) -> list[T]:
         return [node for node in self.walk() if isinstance(node, kind)] if self.contains(kind) else []

@@ -1,13 +1,11 @@
 """What a logical plan learns from the stages that have run. Spark: AQEOptimizer."""
 
-from msgspec import structs
-
 from simulator.plan.adaptive.stages import BroadcastQueryStageExec, QueryStageExec, ShuffleQueryStageExec
 from simulator.plan.join_keys import JoinKeys, join_keys, null_aware_keys
 from simulator.plan.join_types import BUILDS_LEFT, BUILDS_RIGHT
 from simulator.plan.logical import Join, JoinHint, LogicalPlan
 from simulator.plan.optimizer.limits import eliminate_limits
-from simulator.plan.optimizer.local_relations import propagate_empty_relation
+from simulator.plan.optimizer.local_relations import EmptyPropagation
 from simulator.plan.optimizer.rule import Batch, rule, run_batches
 from simulator.plan.optimizer.sorts import optimize_one_row_plan
 from simulator.plan.physical.aggregates import AggregateExec
@@ -34,16 +32,46 @@ def with_stages(logical: LogicalPlan, physical: SparkPlan) -> LogicalPlan:
     return logical.transform_down(replace)
 
 
-def _row_count(plan: LogicalPlan) -> int | None:
-    match plan:
-        case EmptyRelation():
-            return 0
-        case (
-            LogicalQueryStage(physical=QueryStageExec() as stage)
-            | LogicalQueryStage(physical=AggregateExec(grouping=(_, *_), child=QueryStageExec() as stage))
-        ):
-            return measured.rows if (measured := stage.runtime_statistics()) else None
-    return None
+class _StagePropagation(EmptyPropagation):
+    """Spark: AQEPropagateEmptyRelation."""
+
+    def is_repartition(self, plan: LogicalPlan) -> bool:
+        return super().is_repartition(plan.replaced.value if isinstance(plan, LogicalQueryStage) else plan)
+
+    def row_count(self, plan: LogicalPlan) -> int | None:
+        match plan:
+            case EmptyRelation():
+                return 0
+            case (
+                LogicalQueryStage(physical=QueryStageExec() as stage)
+                | LogicalQueryStage(physical=AggregateExec(grouping=(_, *_), child=QueryStageExec() as stage))
+            ):
+                return measured.rows if (measured := stage.runtime_statistics()) else None
+        return None
+
+    def empty(self, plan: LogicalPlan) -> LogicalPlan:
+        return EmptyRelation(plan.output, Boxed(plan))
+
+    def visit(self, node: LogicalPlan) -> LogicalPlan:
+        if not isinstance(node, LogicalQueryStage):
+            return super().visit(node)
+        # A broadcast that gave way to an empty relation would only be broadcast again, for ever.
+        stays = node is self.kept or node.physical.is_cache_stage or _is_broadcast(node)
+        return self.empty(node) if not stays and self.row_count(node) == 0 else node
+
+    def join(self, join: Join, left: int | None, right: int | None) -> LogicalPlan:
+        """A broadcast can be read only by a join, so a join that would leave one behind stays."""
+        shortcut = super().join(join, left, right)
+        return join if any(map(_is_broadcast, (shortcut, *shortcut.children))) else shortcut
+
+
+@rule(order="whole")
+def propagate_empty_relation(plan: LogicalPlan) -> LogicalPlan:
+    return _StagePropagation(plan).visit(plan)
+
+
+def _is_broadcast(plan: LogicalPlan) -> bool:
+    return isinstance(plan, LogicalQueryStage) and isinstance(plan.physical, BroadcastQueryStageExec)
 
 
 def _finished_shuffle(plan: LogicalPlan) -> ShuffleQueryStageExec | None:
@@ -71,11 +99,7 @@ def dynamic_join_selection(join: Join) -> LogicalPlan:
         if join.how not in builds or not _finished_shuffle(side):
             return None
         # A task has work as long as `other` has rows.
-        if join.how in (
-            "LeftOuter",
-            "RightOuter",
-            "LeftAnti",
-        ):
+        if join.how in ("LeftOuter", "RightOuter", "LeftAnti"):
             shuffle_wins = _is_mostly_empty(other) and not _is_mostly_empty(side)
         else:
             shuffle_wins = _is_mostly_empty(side)
@@ -97,21 +121,9 @@ def eliminate_not_in_with_null(join: Join) -> LogicalPlan:
 
 
 def reoptimize(plan: LogicalPlan) -> LogicalPlan:
-    def can_stand_alone(part: LogicalPlan) -> bool:
-        """A broadcast can be read only by a join."""
-        return not (
-            isinstance(part, LogicalQueryStage) and isinstance(part.physical, BroadcastQueryStageExec)
-        )
-
-    empties = propagate_empty_relation.given(
-        row_count=_row_count,
-        empty=lambda part: EmptyRelation(part.output, Boxed(part)),
-        can_stand_alone=can_stand_alone,
-    )
-    empties = structs.replace(empties, kinds=None)  # There may be nothing left but an EmptyRelation.
     rules = [
         eliminate_not_in_with_null,
-        empties,
+        propagate_empty_relation,
         dynamic_join_selection,
         eliminate_limits,
         optimize_one_row_plan,

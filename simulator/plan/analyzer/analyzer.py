@@ -64,7 +64,7 @@ def name_folding(session: Session) -> Fold:
 
 class Analyzer:
     def __init__(self, session: Session) -> None:
-        self.session = session
+        self.session, self.limits = session, session.app.options.limits
         self.settings: Settings = session.conf.settings
         self.fold: Fold = name_folding(session)
         self.ctes: dict[str, LogicalPlan] = {}
@@ -78,15 +78,14 @@ class Analyzer:
         return inner
 
     def analyze(self, node: LogicalPlan) -> LogicalPlan:
-        if identity(node) not in self._done:  # A shared subtree is analyzed once.
-            limits = self.session.app.options.limits
-            limits.check("expression_nodes", sum([expression.size for expression in node.computed]))
+        if (key := identity(node)) not in self._done:  # A shared subtree is analyzed once.
+            self.limits.check("expression_nodes", sum([expression.size for expression in node.computed]))
             plan = self._analyze(node)
-            limits.check("plan_nodes", plan.size)
-            limits.check("plan_depth", plan.depth)
+            self.limits.check("plan_nodes", plan.size)
+            self.limits.check("plan_depth", plan.depth)
             visible_ids(plan)  # Worked out now, its output needs no deep recursion later.
-            self._done[identity(node)] = node, plan
-        return self._done[identity(node)][1]
+            self._done[key] = node, plan
+        return self._done[key][1]
 
     def _analyze(self, node: LogicalPlan) -> LogicalPlan:
         """The operators that decide for themselves how their inputs are analyzed."""
@@ -120,6 +119,8 @@ class Analyzer:
             case Deferred(_, build, inputs):
                 return self._built(build(*[self.analyze(plan) for plan in inputs]))
         inputs = tuple([self.analyze(child) for child in node.children])
+        # Before a self join copies one of its sides, which is slow for a plan that has kept doubling.
+        self.limits.check("plan_nodes", 1 + sum([plan.size for plan in inputs]))
         return self._operator(_parsed(node).with_children(inputs))
 
     def _leaf(self, plan: LogicalPlan) -> LogicalPlan:

@@ -53,7 +53,7 @@ class Optimizer:
         rules = [
             finish_analysis.eliminate_subquery_aliases,
             finish_analysis.replace_expressions.given(value_now=self.value_now),
-            Rule("finish_subqueries", in_subqueries, None),
+            Rule("finish_subqueries", in_subqueries),
         ]
         return run_batches([Batch("Finish analysis", rules, once=True)], plan, self.observer)
 
@@ -108,7 +108,7 @@ class Optimizer:
         decorrelate = [
             limits.eliminate_limits,  # While a subquery is no join yet, the most rows are easier to tell.
             subqueries.pull_up_correlated_predicates,
-            Rule("optimize_subqueries", self._optimize_subqueries, None),
+            Rule("optimize_subqueries", self._optimize_subqueries),
         ]
         grouping = [aggregates.pull_out_grouping_expressions, aggregates.eliminate_distinct]
         unions = [

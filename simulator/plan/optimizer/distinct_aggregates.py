@@ -44,7 +44,7 @@ def _columns_for(values: list[Expression]) -> dict[object, Attribute]:
 
 @rule(Aggregate, order="up")
 def rewrite_distinct_aggregates(plan: Aggregate) -> LogicalPlan:
-    if not any(aggregate.is_distinct for aggregate in aggregates_in(plan.columns)):
+    if not any(aggregate.is_distinct for aggregate in plan.find_expressions(AggregateExpression)):
         return plan
     plan = plan.transform_expressions(
         lambda e: _without_filter(e) if isinstance(e, AggregateExpression) else e

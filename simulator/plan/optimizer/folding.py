@@ -42,6 +42,8 @@ from simulator.plan.types import (
 
 _WIDENING: list[DataType] = [ByteType(), ShortType(), IntegerType(), LongType(), DoubleType()]
 
+_folded = remembered(fold)  # The queries on one DataFrame share its constants.
+
 
 def simplify_casts(cast: Cast) -> Expression:
     """Drops a cast that changes nothing, and the first of two that both widen."""
@@ -168,7 +170,7 @@ def simplify(expression: Expression, guarded: bool = False) -> Expression:
         return expression
     if expression.foldable:
         try:
-            return fold(expression)
+            return _folded(expression)
         except PySparkException:
             if not guarded:
                 raise

@@ -39,7 +39,7 @@ def _rejects_nulls(condition: Expression, side: LogicalPlan) -> bool:
     return isinstance(result, Literal) and not result.value
 
 
-@rule(Filter, Project, Aggregate)
+@rule(Filter, Project, Aggregate, over=[Join])
 def eliminate_outer_join(plan: Filter | Project | Aggregate) -> LogicalPlan:
     """An outer join is an inner one if a filter drops its null rows, and needless if one side is unread."""
     below = plan.child
@@ -93,7 +93,7 @@ def _are_linked(left: LogicalPlan, right: LogicalPlan, conditions: list[Expressi
     return any(read <= both and read & left.output_ids and read & right.output_ids for read in reads)
 
 
-@rule(Filter, Join)
+@rule(Filter, Join, over=[Join])
 def reorder_join(plan: LogicalPlan) -> LogicalPlan:
     """In a chain of inner joins, next take an input that some condition links, to avoid a cross product."""
     inputs, conditions = _flatten(plan)

@@ -74,7 +74,7 @@ def _pruned(plan: LogicalPlan, needed: frozenset[int]) -> LogicalPlan:
     return plan.map_children(lambda child: narrowed(child, needed | plan.references))
 
 
-@rule(Project, order="up")
+@rule(Project, order="up", over=[Filter])
 def remove_project_before_filter(plan: Project) -> LogicalPlan:
     """Pruning puts a projection under each filter, where it would stop the filter from moving down."""
     match plan.child:
@@ -134,7 +134,7 @@ def collapse_project(plan: Project) -> LogicalPlan:
     return plan
 
 
-@rule(Project)
+@rule(Project, over=[Union, op.LocalLimit, op.Offset])
 def push_projection_down(plan: Project) -> LogicalPlan:
     """Spark: PushProjectionThroughUnion and PushProjectionThroughLimitAndOffset."""
     if not all(column.deterministic for column in plan.computed):

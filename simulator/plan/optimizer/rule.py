@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.tree import identity
@@ -20,43 +21,44 @@ MAX_ITERATIONS = 100
 class Rule(Struct, frozen=True, eq=False):
     name: str
     rewrite: Rewrite
-    kinds: frozenset[type] | None  # The nodes that it is tried on. None is every node.
+    kinds: frozenset[type] = frozenset()  # The nodes that it is tried on. None named is every node.
     order: Order = "down"
+    needs: frozenset[type] = frozenset()  # It passes over a subtree that has none of these.
 
     def given(self, **arguments: Any) -> Rule:
         """For a rule that needs more than the plan, such as a setting."""
-        return Rule(self.name, partial(self.rewrite, **arguments), self.kinds, self.order)
+        return replace(self, rewrite=partial(self.rewrite, **arguments))
 
     def apply(self, plan: LogicalPlan, settled: dict[int, LogicalPlan]) -> LogicalPlan:
         """`settled` holds the subtrees that this rule has left alone before, so it will again."""
-        kinds, rewrite = self.kinds, self.rewrite
+        kinds, needs, order, rewrite = self.kinds, self.needs, self.order, self.rewrite
         done: dict[int, tuple[LogicalPlan, LogicalPlan]] = {}  # A shared subtree is rewritten once.
 
-        def attempt(node: LogicalPlan) -> LogicalPlan:
-            return rewrite(node) if kinds is None or type(node) in kinds else node
-
         def visit(node: LogicalPlan) -> LogicalPlan:
-            if identity(node) in settled or (kinds is not None and kinds.isdisjoint(node.kinds)):
+            if (needs and needs.isdisjoint(node.kinds)) or (key := identity(node)) in settled:
                 return node
-            if identity(node) in done:
-                return done[identity(node)][1]
-            if self.order == "whole":
-                result = rewrite(node)
-            elif self.order == "up":
-                result = attempt(node.map_children(visit))
-            else:
-                result = attempt(node).map_children(visit)
+            if key in done:
+                return done[key][1]
+            result = node.map_children(visit) if order == "up" else node
+            if order == "whole" or not kinds or type(result) in kinds:
+                result = rewrite(result)
+            if order == "down":
+                result = result.map_children(visit)
             if result is node:
-                settled[identity(node)] = node
-            done[identity(node)] = node, result
+                settled[key] = node
+            else:
+                done[key] = node, result
             return result
 
         return visit(plan)
 
 
-def rule(*kinds: type, order: Order = "down") -> Callable[[Rewrite], Rule]:
-    """Makes a rule of a function, which is then called on each node of these classes."""
-    return lambda rewrite: Rule(rewrite.__name__, rewrite, frozenset(kinds) or None, order)
+def rule(*kinds: type, order: Order = "down", over: Sequence[type] = ()) -> Callable[[Rewrite], Rule]:
+    """Makes a rule of a function, which is then called on each node of these classes.
+
+    A rule that matches only `over` some rarer class says so, and is not tried where that is absent.
+    """
+    return lambda rewrite: Rule(rewrite.__name__, rewrite, frozenset(kinds), order, frozenset(over or kinds))
 
 
 class Batch(Struct, frozen=True):
@@ -72,7 +74,7 @@ def run_batches(batches: Sequence[Batch], plan: LogicalPlan, observer: Observer 
         for _ in range(1 if batch.once else MAX_ITERATIONS):
             start = plan
             for each in batch.rules:
-                if each.kinds is None or not each.kinds.isdisjoint(plan.kinds):
+                if not (each.needs and each.needs.isdisjoint(plan.kinds)):
                     before, plan = plan, each.apply(plan, settled[each])
                     if observer and plan is not before:
                         observer(each.name, before, plan)

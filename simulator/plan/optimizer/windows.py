@@ -76,7 +76,7 @@ def _rank_limit(plan: Filter, rank: NamedExpression) -> int | None:
     return min(limits, default=None)
 
 
-@rule(Filter)
+@rule(Filter, over=[Window])
 def infer_window_group_limit(plan: Filter) -> LogicalPlan:
     """For `row_number() <= 3`, each task keeps three rows per group before the shuffle."""
     window = plan.child
@@ -104,7 +104,7 @@ def infer_window_group_limit(plan: Filter) -> LogicalPlan:
     return plan.with_children([window.with_children([top])])
 
 
-@rule(op.LocalLimit)
+@rule(op.LocalLimit, over=[Window])
 def limit_push_down_through_window(plan: op.LocalLimit) -> LogicalPlan:
     """The first rows of a ranking over everything are the first rows of a sort."""
     window = plan.child.child if isinstance(plan.child, Project) else plan.child
@@ -128,7 +128,7 @@ def eliminate_window_partitions(plan: Window) -> LogicalPlan:
     )
 
 
-@rule(Project)
+@rule(Project, over=[Window])
 def pull_up_project_alias_through_window(plan: Project) -> LogicalPlan:
     """A column that follows from what the windows read is computed above them, so it is not shuffled."""
     windows, source = list[Window](), plan.child

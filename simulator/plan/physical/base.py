@@ -59,8 +59,8 @@ class SparkPlan(QueryPlan["SparkPlan"], frozen=True):
     def tags(self) -> Tags:
         return Tags()
 
-    def with_fields[T](self, kind: type[T], old: Sequence[T], new: Sequence[T]) -> Self:
-        return super().with_fields(kind, old, new).tagged_like(self)
+    def with_fields[T](self, kind: type[T], new: Sequence[T]) -> Self:
+        return super().with_fields(kind, new).tagged_like(self)
 
     def tagged_like(self, other: SparkPlan) -> Self:
         if self is not other and "tags" in other.__dict__:

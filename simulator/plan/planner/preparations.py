@@ -18,16 +18,11 @@ from simulator.plan.physical.limits import TakeOrderedAndProjectExec
 from simulator.plan.physical.scans import LocalTableScanExec
 from simulator.plan.physical.windows import WindowExec, WindowGroupLimitExec
 from simulator.plan.planner.requirements import ensure_requirements
-from simulator.plan.tree import Boxed, Canonical, identity
+from simulator.plan.tree import Boxed, Canonical, identity, remembered
 
 MAX_CODEGEN_FIELDS = 100
 # Those that Spark generates no code for.
-_INTERPRETED = (
-    "from_json",
-    "array_sort",
-    "zip_with",
-    "map_filter",
-)
+_INTERPRETED = ("from_json", "array_sort", "zip_with", "map_filter")
 
 
 def prepare(plan: SparkPlan, conf: SQLConf, keeps_partitioning: bool) -> SparkPlan:
@@ -145,13 +140,14 @@ def _inputs(plan: SparkPlan, members: set[int]) -> Iterator[SparkPlan]:
 
 def _fused_with(plan: SparkPlan) -> list[SparkPlan]:
     too_wide = any(len(node.output) > MAX_CODEGEN_FIELDS for node in (plan, *plan.children))
-    if not plan.supports_codegen or too_wide or any(map(_is_interpreted, plan.expressions)):
+    if not plan.supports_codegen or too_wide or any(map(_is_interpreted, plan.computed)):
         return []
     if plan.zips_inputs:  # It pulls from two iterators, so neither input can be compiled into it.
         return [plan]
     return [plan, *(node for child in plan.children for node in _fused_with(child))]
 
 
+@remembered
 def _is_interpreted(expression: Expression) -> bool:
     return any(call.name in _INTERPRETED for call in expression.collect(Call))
 
