@@ -15,12 +15,12 @@ from simulator.cluster.rdd import RDD
 from simulator.cluster.scheduler import DAGScheduler
 from simulator.cluster.shuffle import MapOutputStatistics, ShuffleDependency
 from simulator.cluster.stores import Store
-from simulator.cluster.tasks import Attempt, concat
+from simulator.cluster.tasks import Attempt
 from simulator.cluster.worker_modules import WorkerModules
 from simulator.conf import parse_bytes
 from simulator.errors import PySparkRuntimeError
 from simulator.options import Options
-from simulator.plan.rows import in_partition_order
+from simulator.plan.rows import concat, in_partition_order
 from simulator.trace import model
 from simulator.trace.events import ExecutorLost
 from simulator.trace.recorder import Recorder

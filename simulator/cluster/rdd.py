@@ -1,6 +1,6 @@
 """An RDD is a recipe: how to compute some partitions from the partitions of its parents. Spark: RDD."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
@@ -12,14 +12,18 @@ from simulator.cluster.checkpoints import Checkpoint, LocalCheckpoint, ReliableC
 from simulator.cluster.sizes import Sizer
 from simulator.cluster.storage_level import StorageLevel
 from simulator.cluster.stores import Store
-from simulator.cluster.tasks import TaskLog, TaskSet, concat, relabel
-from simulator.plan.rows import in_partition_order
+from simulator.cluster.tasks import TaskLog, TaskSet, relabel
+from simulator.options import current_limits
+from simulator.plan.rows import concat, in_partition_order
+from simulator.plan.slices import SLICE_ROWS
 from simulator.trace.events import StoreKind
 
 if TYPE_CHECKING:
     from simulator.cluster.cluster import Cluster
     from simulator.cluster.shuffle import ShuffleDependency
 
+type Batch = Callable[[], pl.DataFrame]  # Computes some of the rows, on any thread.
+type Transform = Callable[[pl.DataFrame, TaskSet], pl.DataFrame]
 type Combine = Callable[[pl.DataFrame, pl.DataFrame, TaskSet], pl.DataFrame]
 
 
@@ -57,6 +61,7 @@ class RDD:
         cluster.options.limits.check("partitions", num_partitions)
         self.cluster, self.scope, self.num_partitions = cluster, scope, num_partitions
         self.dependencies, self.compute = dependencies, compute
+        self.split: Callable[[TaskSet], list[Batch]] | None = None  # The same rows as `compute`, in order.
         self.id = next(cluster.ids.rdds)
         self.class_name = "MapPartitionsRDD"  # What toDebugString calls it.
         self.name: str | None = None
@@ -70,10 +75,25 @@ class RDD:
         """From stored blocks where there are any, and otherwise computed. Spark: iterator."""
         store = self.store
         frame = store.get_or_compute(tasks) if store and store.has_blocks else self.compute(tasks)
-        self.cluster.options.limits.check("rows", frame.height)
+        return self._counted(frame, tasks)
+
+    def batches(self, tasks: TaskSet) -> list[Batch]:
+        """The same rows, for a consumer that need not hold them all. Spark pulls them one by one."""
+        if not tasks.attempt.in_batches:
+            return _as_batches([self.rows(tasks)])
+        if self.split is None or (self.store and self.store.has_blocks):
+            frame = self.rows(tasks)
+            batches = _as_batches(frame.iter_slices(SLICE_ROWS) if frame.height > SLICE_ROWS else [frame])
+        else:
+            batches = [then(batch, self._counted, tasks) for batch in self.split(tasks)]
+        tasks.attempt.was_split |= len(batches) > 1
+        return batches
+
+    def _counted(self, frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
+        current_limits.get().check("rows", frame.height)
         if frame.height > 100_000:
-            tasks.attempt.most_bytes = max(tasks.attempt.most_bytes, int(frame.estimated_size()))
-            self.cluster.options.limits.check("bytes", tasks.attempt.most_bytes)
+            current_limits.get().check("bytes", size := int(frame.estimated_size()))
+            tasks.attempt.most_bytes = max(tasks.attempt.most_bytes, size)
         tasks.attempt.computed.append((self.id, frame.height, tasks))
         return frame
 
@@ -98,7 +118,7 @@ class RDD:
     def map_partitions(
         self,
         scope: Scope,
-        compute: Callable[[pl.DataFrame, TaskSet], pl.DataFrame],
+        compute: Transform,
         flow: Flow,
         limit: int | None = None,
     ) -> RDD:
@@ -119,6 +139,20 @@ class RDD:
             return result
 
         return RDD(self.cluster, scope, self.num_partitions, [NarrowDependency(self)], mapped)
+
+    def map_rows(self, scope: Scope, compute: Transform, flow: Flow) -> RDD:
+        """For an operator that looks at one row at a time and makes no more, so that any batch will do."""
+        rdd = self.map_partitions(scope, compute, flow)
+        rdd.split = lambda tasks: [then(batch, compute, tasks) for batch in self.batches(tasks)]
+        return rdd
+
+    def reduce_partitions(self, scope: Scope, compute: Callable[[list[Batch], TaskSet], pl.DataFrame]) -> RDD:
+        """For an operator that reads all its input, and keeps little of it."""
+
+        def reduced(tasks: TaskSet) -> pl.DataFrame:
+            return compute(self.batches(tasks.blocking()), tasks)
+
+        return RDD(self.cluster, scope, self.num_partitions, [NarrowDependency(self)], reduced)
 
     def zip_partitions(self, scope: Scope, other: RDD, compute: Combine) -> RDD:
         def zipped(tasks: TaskSet) -> pl.DataFrame:
@@ -203,7 +237,7 @@ class RDD:
 
     def attach(self, parent: RDD) -> None:
         """From now on its rows are this parent's. A cache has an id before the RDD that fills it is built."""
-        self.num_partitions, self.compute = parent.num_partitions, parent.rows
+        self.num_partitions, self.compute, self.split = parent.num_partitions, parent.rows, None
         self.dependencies = [NarrowDependency(parent)]
         self.own_store().changed()
         self.cluster.scheduler.forget_lineage()
@@ -225,15 +259,24 @@ class RDD:
         return round(sum(size.raw for size in self.own_store().sizes.values()))
 
 
+def _as_batches(frames: Iterable[pl.DataFrame]) -> list[Batch]:
+    return [frame.clone for frame in frames]
+
+
+def then(batch: Batch, compute: Transform, tasks: TaskSet) -> Batch:
+    return lambda: compute(batch(), tasks)
+
+
 def source_rdd(
     cluster: Cluster,
     scope: Scope,
     num_partitions: int,
     compute: Callable[[TaskSet], pl.DataFrame],
     expected_rows: int = 0,
+    split: Callable[[TaskSet], list[Batch]] | None = None,
 ) -> RDD:
     rdd = RDD(cluster, scope, num_partitions, [], compute)
-    rdd.expected_rows = expected_rows
+    rdd.expected_rows, rdd.split = expected_rows, split
     return rdd
 
 

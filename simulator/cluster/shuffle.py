@@ -16,12 +16,12 @@ from msgspec import Struct
 from simulator.cluster.partitioners import Partitioner
 from simulator.cluster.rdd import RDD, Scope
 from simulator.cluster.sizes import LZ4_FRAME, compressed_row_bytes
-from simulator.cluster.tasks import Attempt, TaskSet, concat, count_values, only, rows_by_partition
+from simulator.cluster.tasks import Attempt, TaskSet, count_values, only, rows_by_partition
 from simulator.cluster.unsafe_row import row_bytes
 from simulator.functions.packed_keys import Key
 from simulator.functions.sorting import stable_order
 from simulator.plan.expressions import Attribute, Settings
-from simulator.plan.rows import PARTITION, values_of
+from simulator.plan.rows import PARTITION, concat, values_of
 from simulator.trace.model import Notice, Shuffle
 
 _REDUCER = "reduce partition"

@@ -8,7 +8,8 @@ import polars as pl
 from simulator.cluster.blocks import Block, Computed, remove
 from simulator.cluster.sizes import BlockSize, Sizer, unsafe_rows
 from simulator.cluster.storage_level import StorageLevel
-from simulator.cluster.tasks import TaskSet, concat, only
+from simulator.cluster.tasks import TaskSet, only
+from simulator.plan.rows import concat
 from simulator.trace.events import StoreCreated, StoreKind
 from simulator.trace.model import BlockState, StorageEntry
 

@@ -15,9 +15,9 @@ from simulator.cluster import costs
 from simulator.cluster.blocks import BlockManager, Executor
 from simulator.cluster.locality import preferred_executors
 from simulator.cluster.rdd import RDD
-from simulator.cluster.tasks import Attempt, TaskLog, TaskSet, concat, only
-from simulator.errors import Py4JJavaError, PySparkException
-from simulator.plan.rows import head_of_each_partition
+from simulator.cluster.tasks import Attempt, TaskLog, TaskSet, only
+from simulator.errors import LimitExceeded, Py4JJavaError, PySparkException
+from simulator.plan.rows import concat, head_of_each_partition
 from simulator.trace.events import StoreRead
 from simulator.trace.model import Stage
 
@@ -63,10 +63,16 @@ class StageRun:
             return self.rdd.num_partitions
         return -(-self.rdd.num_partitions // min(max(rows // _WAVE_ROWS, 1), _MOST_WAVES))
 
-    def _run_together(self, partitions: Sequence[int]) -> None:
-        attempt = Attempt(partitions, self.stage.id)
+    def _run_together(self, partitions: Sequence[int], in_batches: bool = True) -> None:
+        attempt = Attempt(partitions, self.stage.id, in_batches)
         try:
             frame = self._compute(attempt)
+        except LimitExceeded:
+            if not attempt.was_split:
+                raise
+            # A batch wants more than its share. Only the whole can tell if that is too much.
+            self._run_together(partitions, in_batches=False)
+            return
         except PySparkException, Py4JJavaError:
             if len(partitions) <= 1:
                 raise

@@ -4,7 +4,7 @@ An operator runs once for many tasks and changes nothing outside its frame. What
 cluster goes into its `TaskLog`, which the task scheduler commits afterwards, one task at a time.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -50,13 +50,9 @@ def relabel(frame: pl.DataFrame, new_ids: Mapping[int, int]) -> pl.DataFrame:
 
 def by_partition(frame: pl.DataFrame, values: Mapping[int, float], dtype: pl.DataType) -> pl.Series:
     """For each row, the value that its partition has."""
-    partitions = frame[PARTITION]
-    return partitions.replace_strict(list(values), list(values.values()), return_dtype=dtype)
-
-
-def concat(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    filled = [frame for frame in frames if frame.height] or frames[:1]
-    return filled[0] if len(filled) == 1 else pl.concat(filled, how="vertical_relaxed")
+    low, high = min(values, default=0), max(values, default=0)
+    table = pl.Series(PARTITION, [values.get(p) for p in range(low, high + 1)], dtype)
+    return table[frame[PARTITION] - low]
 
 
 class TaskLog:
@@ -73,8 +69,9 @@ class TaskLog:
 class Attempt:
     """One pass over a stage's operators, for all its tasks or some."""
 
-    def __init__(self, partitions: Iterable[int], stage: int = 0) -> None:
-        self.stage = stage
+    def __init__(self, partitions: Iterable[int], stage: int = 0, in_batches: bool = False) -> None:
+        self.stage, self.in_batches = stage, in_batches
+        self.was_split = False  # Into batches, which it may be only if `in_batches`.
         self.logs = {partition: TaskLog(partition) for partition in partitions}
         self.computed: list[tuple[int, int, TaskSet]] = []  # Which RDD gave how many rows to which tasks.
         self.most_bytes = 0  # Out of any one RDD.
@@ -129,13 +126,18 @@ class TaskSet:
         return frame
 
     def counts(self, frame: pl.DataFrame) -> dict[int, int]:
-        if self.attempt.last_counted[0] is not frame:
-            self.attempt.last_counted = frame, rows_by_partition(frame)
-        return self.attempt.last_counted[1]
+        counted, counts = self.attempt.last_counted
+        if counted is not frame:
+            counts = rows_by_partition(frame)
+            self.attempt.last_counted = frame, counts
+        return counts
 
     def count_input(self, frame: pl.DataFrame, source: bool = True, records: bool = True) -> None:
         """The tasks read these rows. `records` is whether the Spark UI counts them as input."""
-        for partition, rows in self.counts(frame).items():
+        self.add_input(self.counts(frame), source, records)
+
+    def add_input(self, counts: Mapping[int, int], source: bool = True, records: bool = True) -> None:
+        for partition, rows in counts.items():
             log, rows = self.logs[partition], rows if self.limit is None else min(rows, self.limit)
             log.rows_in += rows
             log.task.input_records += rows * records

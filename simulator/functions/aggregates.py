@@ -12,7 +12,7 @@ from simulator.functions.aggregation import Aggregate, Reduce
 from simulator.functions.coercion import check_orderable
 from simulator.functions.evaluate import fold
 from simulator.functions.literals import literal_series
-from simulator.functions.nested import keep_where
+from simulator.functions.nested import filled, keep_where
 from simulator.functions.parameters import ANY, INTEGRAL, Constant, one_of
 from simulator.functions.registry import lookup, spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, typed_call
@@ -36,6 +36,8 @@ def aggregate_of(name: str, like: Call, *args: Expression) -> Expression:
 class Count(Aggregate):
     """The number of rows in which no argument is null."""
 
+    in_batches = True
+
     def update(self, value: pl.Series, *others: pl.Series) -> list[Reduce]:
         if others:
             value = keep_where(value, reduce(and_, [other.is_not_null() for other in others]))
@@ -45,7 +47,7 @@ class Count(Aggregate):
         return [Reduce("sum", count)]
 
     def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
-        return [reduced[0].fill_null(0)]
+        return [filled(reduced[0], 0)]
 
 
 @spark_rewrite(t.BOOLEAN, kind="aggregate")
@@ -59,7 +61,7 @@ def _addends(values: pl.Series) -> pl.Series:
     """In a type that is wide enough for their exact sum."""
     if values.dtype.is_float():
         return values.cast(pl.Float64)
-    values = values.to_physical()
+    values = numbers.physical(values)
     return values.cast(pl.Int64 if numbers.magnitude(values) * len(values) < 1 << 63 else pl.Int128)
 
 
@@ -73,6 +75,8 @@ def _sum_type(call: Call) -> t.DataType:
 
 
 class _Total(Aggregate):
+    in_batches = True
+
     def fitted(self, total: pl.Series, data_type: t.DataType) -> pl.Series:
         """An exact total in its buffer's type. On overflow ANSI fails, and the `try_` forms give null."""
         is_try = self.call.name.startswith("try_")
@@ -110,11 +114,14 @@ class Sum(_Total):
         return [Reduce("sum", _addends(total)), *overflowed]
 
     def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
-        total, is_empty = self.fitted(reduced[0], self.call.data_type), reduced[0].is_null()
+        total = self.fitted(reduced[0], self.call.data_type)
+        if len(self.buffer) == 1:
+            return [total]
+        is_empty = reduced[0].is_null()
         if len(reduced) == 2:
-            sound = ~reduced[1].fill_null(False)
+            sound = ~filled(reduced[1], False)
             total, is_empty = keep_where(total, sound), is_empty & sound
-        return [total, is_empty][: len(self.buffer)]
+        return [total, is_empty]
 
 
 def _average_type(call: Call) -> t.DataType:
@@ -137,20 +144,20 @@ class Average(_Total):
         return [("sum", t.DOUBLE if total == t.LONG else total), ("count", t.LONG)]
 
     def update(self, value: pl.Series) -> list[Reduce]:
-        addends = _addends(value)
         # Spark adds integers as doubles. While that is exact, the quicker sum of integers is the same.
-        if value.dtype.is_integer() and numbers.magnitude(value) * len(value) >= numbers.EXACT_IN_DOUBLE:
-            addends = value.cast(pl.Float64) if self.call.data_type == t.DOUBLE else addends
-        return [Reduce("sum", addends), Reduce("count", value)]
+        if value.dtype.is_integer() and self.call.data_type == t.DOUBLE:
+            exact = self.has_all_rows and numbers.magnitude(value) * len(value) < numbers.EXACT_IN_DOUBLE
+            value = value if exact else value.cast(pl.Float64)
+        return [Reduce("sum", _addends(value)), Reduce("count", value)]
 
     def merge(self, total: pl.Series, count: pl.Series) -> list[Reduce]:
         return [Reduce("sum", _addends(total)), Reduce("sum", count), Reduce("max", total.is_null())]
 
     def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
-        total = self.fitted(reduced[0].fill_null(0), self.buffer[0][1])
+        total = self.fitted(filled(reduced[0], 0), self.buffer[0][1])
         return [
-            keep_where(total, ~reduced[2].fill_null(False)) if self.merging else total,
-            reduced[1].fill_null(0),
+            keep_where(total, ~filled(reduced[2], False)) if self.merging else total,
+            filled(reduced[1], 0),
         ]
 
     def result(self, *buffer: pl.Series) -> pl.Series:
@@ -189,6 +196,10 @@ class _Pick(Aggregate):
 class Extreme(_Pick):
     """The smallest or the largest value. NaN is larger than any other number."""
 
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.in_batches = not t.polars_type(self.input_type).is_nested()
+
     def update(self, value: pl.Series) -> list[Reduce]:
         how: Any = self.call.name
         if value.dtype.is_nested():
@@ -198,7 +209,7 @@ class Extreme(_Pick):
     merge = update
 
     def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
-        return super().settle(*reduced) if t.polars_type(self.input_type).is_nested() else reduced
+        return reduced if self.in_batches else super().settle(*reduced)
 
 
 @spark_function(name="max_by", prepare=lambda call: check_orderable(call, 1), **AGGREGATE)

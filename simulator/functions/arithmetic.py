@@ -97,11 +97,8 @@ def _checked(
     data_type, name = scope.result_type, scope.call.name
     if isinstance(data_type, t.DecimalType):
         return _on_decimals(left, right, scope)
-    left, right, is_interval = (
-        left.to_physical(),
-        right.to_physical(),
-        isinstance(data_type, t.AnsiIntervalType),
-    )
+    left, right = numbers.physical(left), numbers.physical(right)
+    is_interval = isinstance(data_type, t.AnsiIntervalType)
     if left.dtype.is_float() and len(right) == 1 and right[0] == 0:
         right = stretch(right, scope.height)  # Polars would skip a constant zero, and keep a -0.0.
     result = combine(left, right)
@@ -146,7 +143,7 @@ def multiply(left: pl.Series, right: pl.Series, *, scope: Scope) -> pl.Series:
 
 def _nonzero(divisor: pl.Series, scope: Scope) -> pl.Series:
     """With null in the place of zero."""
-    is_zero = divisor.to_physical() == 0
+    is_zero = numbers.physical(divisor) == 0
     if not is_zero.any():
         return divisor
     condition, instead = (
@@ -201,7 +198,7 @@ def _remainder(dividend: pl.Series, divisor: pl.Series, scope: Scope) -> pl.Seri
         return usual.fill_null(
             scope.per_value(lambda x, y: math.nan if math.isinf(x) else math.fmod(x, y), rest, divisor)
         )
-    if (dividend >= 0).all() and (divisor > 0).all():
+    if numbers.never_negative(dividend) and numbers.never_negative(divisor):
         return dividend % divisor
     remainder: pl.Series = numbers.truncated_remainder(dividend, divisor)
     return remainder

@@ -4,6 +4,7 @@ import polars as pl
 
 from simulator.errors import AnalysisException
 from simulator.functions.decimals import as_decimal
+from simulator.functions.nested import filled
 from simulator.functions.printing import as_text
 from simulator.plan import types as t
 from simulator.plan.expressions import Cast, Expression, Settings
@@ -125,4 +126,4 @@ def cast_is_nullable(expression: Cast) -> bool:
 
 def display_text(series: pl.Series, data_type: t.DataType, settings: Settings) -> pl.Series:
     """As show() prints it."""
-    return as_text(series, data_type, settings, pretty=True).fill_null("NULL")
+    return filled(as_text(series, data_type, settings, pretty=True), "NULL")

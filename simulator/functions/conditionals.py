@@ -87,7 +87,7 @@ def when(condition: pl.Series, value: pl.Series, *rest: pl.Series) -> pl.Series:
     if len(condition) > 1 and result.dtype == pl.String and all(len(v) == 1 for v in (*parts[1::2], result)):
         # Choosing among the positions of constant texts, and fetching each once, copies far less.
         texts, positions = (
-            pl.concat([*parts[1::2], result]),
+            pl.concat([*parts[1::2], result], rechunk=True),
             pl.Series(range(len(parts) // 2 + 1), dtype=pl.UInt32),
         )
         parts[1::2] = [positions.slice(i, 1) for i in range(len(parts) // 2)]

@@ -1,6 +1,6 @@
 """Computes expressions over a frame, one node at a time. Spark does it a row at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from simulator.errors import NotSimulated
 from simulator.functions.conversions import convert
 from simulator.functions.literals import literal_at, literal_series
+from simulator.functions.nested import filled
 from simulator.functions.scope import Failure, Scope, stretch, value_at
 from simulator.options import current_limits
 from simulator.plan.compound import LambdaFunction, LambdaVariable
@@ -41,10 +42,23 @@ def matching(frame: pl.DataFrame, condition: Expression, limit: int | None = Non
 
 def _outcomes(frame: pl.DataFrame, expressions: Sequence[Expression]) -> list[Outcome]:
     whole = Evaluator(frame)
-    if frame.height > 2 * SLICE_ROWS:
+    if frame.height > SLICE_ROWS:
+        expressions = _sharing_equal_parts(expressions)
         unnamed = (e.child if isinstance(e, Alias | SortOrder) else e for e in expressions)
         whole.compute_in_slices([e for e in unnamed if e.children and e.deterministic])
     return [whole.outcome(expression) for expression in expressions]
+
+
+def _sharing_equal_parts(expressions: Sequence[Expression]) -> list[Expression]:
+    """Equal subtrees become one object, which is computed once. Spark: subexpression elimination."""
+    seen: dict[Hashable, Expression] = {}
+
+    def first_of_its_kind(node: Expression) -> Expression:
+        spelling = repr(node.value) if isinstance(node, Literal) else None  # To Python, 0.0 equals -0.0.
+        key = node, spelling, *map(identity, node.children)
+        return seen.setdefault(key, node) if node.deterministic else node
+
+    return [expression.transform_up(first_of_its_kind) for expression in expressions]
 
 
 def fold(expression: Expression) -> Literal:
@@ -55,7 +69,7 @@ def fold(expression: Expression) -> Literal:
 
 
 def is_true(values: pl.Series) -> pl.Series:
-    return values.cast(pl.Boolean).fill_null(False) if values.has_nulls() else values.cast(pl.Boolean)
+    return filled(values.cast(pl.Boolean), False)
 
 
 def _raise_first(

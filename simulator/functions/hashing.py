@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from simulator.errors import NotSimulated
+from simulator.functions.numbers import physical
 from simulator.plan import types as T
 
 type Word = Any  # An int, or an unsigned pl.Series, which wraps around by itself.
@@ -96,7 +97,9 @@ class Hash:
         raise NotSimulated(f"hashing a value of type {data_type.simpleString()}")
 
     def _of_integers(self, column: pl.Series, width: int, seed: Word) -> Word:
-        whole = column.to_physical().cast(_UNSIGNED[width], wrap_numerical=True)
+        whole = physical(column).cast(_UNSIGNED[width], wrap_numerical=True)
+        if len(whole) < _WORTH_A_COLUMN:
+            return self._of_one_by_one([(n or 0).to_bytes(width, "little") for n in whole.to_list()], seed)
 
         def read(offset: int, size: int) -> pl.Series:
             return (whole // (1 << 8 * offset) if offset else whole).cast(self._dtype, wrap_numerical=True)
@@ -118,19 +121,23 @@ class Hash:
     def _of_binary(self, column: pl.Series, seed: Word) -> pl.Series:
         """Values of one length all take the same steps, so each length is hashed as one column."""
         if len(column) < _WORTH_A_COLUMN:
-            return self._of_one_by_one(column, seed)
+            return self._of_one_by_one(column.to_list(), seed)
         lengths = column.bin.size().to_frame("length").with_row_index().drop_nulls()
         groups = lengths.group_by("length").agg("index")
         result = self._spread(0, len(column))
         for length, rows in zip(groups["length"], groups["index"], strict=True):
             values, seeds = column[rows], seed if isinstance(seed, int) else seed[rows]
             few = len(rows) < _WORTH_A_COLUMN
-            hashed = self._of_one_by_one(values, seeds) if few else self._of_length(values, length, seeds)
+            hashed = (
+                self._of_one_by_one(values.to_list(), seeds)
+                if few
+                else self._of_length(values, length, seeds)
+            )
             result = result.scatter(rows, hashed)
         return result
 
-    def _of_one_by_one(self, column: pl.Series, seed: Word) -> pl.Series:
-        pairs = zip(column.to_list(), self._spread(seed, len(column)).to_list(), strict=True)
+    def _of_one_by_one(self, values: list[bytes], seed: Word) -> pl.Series:
+        pairs = zip(values, self._spread(seed, len(values)).to_list(), strict=True)
         return pl.Series([self.of_value(value or b"", start) for value, start in pairs], dtype=self._dtype)
 
     def _of_length(self, column: pl.Series, length: int, seed: Word) -> pl.Series:

@@ -1,5 +1,7 @@
 """Lists taken apart and put together again, so that their elements can be treated as one column."""
 
+from typing import Any
+
 import polars as pl
 
 
@@ -8,6 +10,11 @@ def keep_where(series: pl.Series, kept: pl.Series) -> pl.Series:
     if kept.all(ignore_nulls=False):
         return series
     return pl.select(pl.when(kept).then(series)).to_series()
+
+
+def filled(series: pl.Series, value: Any) -> pl.Series:
+    """`fill_null`, which starts a query even if there is no null."""
+    return series.fill_null(value) if series.has_nulls() else series
 
 
 def elements_of[Lists: (pl.Series, pl.Expr)](lists: Lists) -> Lists:
@@ -22,9 +29,9 @@ def origins(lengths: pl.Series) -> pl.Series:
 
 def regroup(elements: pl.Series, lengths: pl.Series) -> pl.Series:
     """Lists of these lengths. A null length gives a null list."""
-    filled = pl.DataFrame({"row": origins(lengths).set_sorted(), "item": elements}).group_by(
+    grouped = pl.DataFrame({"row": origins(lengths).set_sorted(), "item": elements}).group_by(
         "row", maintain_order=True
     )
-    lists = pl.concat([elements.clear().implode(), filled.agg("item")["item"]])
+    lists = pl.concat([elements.clear().implode(), grouped.agg("item")["item"]])
     has_items = (lengths > 0).cast(pl.UInt32)
     return lists.gather(has_items.cum_sum() * has_items)

@@ -10,11 +10,21 @@ from simulator.functions.nested import keep_where
 EXACT_IN_DOUBLE = 1 << 53
 
 
+def physical(values: pl.Series) -> pl.Series:
+    """The numbers behind a decimal, a time or an interval. Polars' own call is slow to find nothing to do."""
+    return values if values.dtype.is_integer() or values.dtype.is_float() else values.to_physical()
+
+
 def magnitude(values: pl.Series) -> Any:
     """The largest absolute value. With it, most operators rule out overflow without a look at each row."""
     low: Any = values.min()
     high: Any = values.max()
     return 0 if low is None else max(abs(low), abs(high))
+
+
+def never_negative(values: pl.Series) -> bool:
+    low: Any = values.min()
+    return low is None or low >= 0
 
 
 def divide(dividend: pl.Series, divisor: pl.Series | float) -> pl.Series:

@@ -71,9 +71,11 @@ def _each(values: pl.Series, write: Callable[[Any], str]) -> pl.Series:
 
 def _floating(values: pl.Series) -> pl.Series:
     """Java and polars choose the same digits, and write them alike from 0.001 up to 10 million."""
-    text, size = values.cast(pl.String), values.abs()
-    unlike = ((size >= 1e7) | ((size < 1e-3) & (size != 0))).arg_true()
-    return text.scatter(unlike, _each(text.gather(unlike), _scientific)) if len(unlike) else text
+    text = values.cast(pl.String)
+    unlike = (values >= 1e7) | (values <= -1e7) | ((values < 1e-3) & (values > -1e-3) & (values != 0))
+    if not unlike.any():
+        return text
+    return text.scatter(unlike.arg_true(), _each(text.filter(unlike), _scientific))
 
 
 def _scientific(text: str) -> str:

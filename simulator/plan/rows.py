@@ -55,6 +55,11 @@ def partition_ids(rows: Mapping[int, int]) -> pl.Series:
     return ids.repeat_by(pl.Series(list(rows.values()), dtype=pl.UInt32)).explode().drop_nulls()
 
 
+def concat(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    filled = [frame for frame in frames if frame.height] or frames[:1]
+    return filled[0] if len(filled) == 1 else pl.concat(filled, how="vertical_relaxed")
+
+
 def in_partition_order(frame: pl.DataFrame) -> pl.DataFrame:
     return frame if frame[PARTITION].is_sorted() else frame.sort(PARTITION, maintain_order=True)
 

@@ -1,9 +1,10 @@
-"""Work on many rows, a slice at a time and on every core. This is about cachelab's speed, not Spark's.
+"""Work on many rows, in parts and on every core. This is about cachelab's speed, not Spark's.
 
 The temporary columns of a slice fit in the processor's cache, and the next slice uses their memory again.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar, copy_context
 
 import polars as pl
 from msgspec.structs import replace
@@ -13,20 +14,37 @@ from simulator.options import current_limits
 
 SLICE_ROWS = 250_000
 
+_CORES = pl.thread_pool_size()
+_cores = ContextVar("cores", default=_CORES)
+
+
+def in_parallel[Part, T](compute: Callable[[Part], T], parts: Sequence[Part]) -> list[T]:
+    """The results in order. Polars computes without Python's lock, so threads help.
+
+    Each part gets an even share of the cores and of the limits.
+    """
+    if len(parts) == 1:
+        return [compute(parts[0])]
+    from concurrent.futures import ThreadPoolExecutor
+
+    limits, cores, n = current_limits.get(), _cores.get(), len(parts)
+    shares = {name: getattr(limits, name) // n for name in ("rows", "bytes")}
+    context = copy_context()
+    context.run(current_limits.set, replace(limits, **shares))
+    context.run(_cores.set, max(cores // n, 1))
+    if cores == 1:
+        return [context.run(compute, part) for part in parts]
+    with ThreadPoolExecutor(cores) as pool:
+        return list(pool.map(lambda part: context.copy().run(compute, part), parts))
+
 
 def map_slices[T](
     compute: Callable[[pl.DataFrame], T], frame: pl.DataFrame, rows: int | None = None
 ) -> list[T]:
-    """The results in the order of the slices. Polars computes without Python's lock, so threads help."""
     rows = rows or SLICE_ROWS
     if frame.height <= rows:
         return [compute(frame)]
-    from concurrent.futures import ThreadPoolExecutor
-
-    limits, slices = current_limits.get(), list(frame.iter_slices(rows))
-    share = replace(limits, rows=limits.rows // len(slices), bytes=limits.bytes // len(slices))
     try:
-        with ThreadPoolExecutor(pl.thread_pool_size(), initializer=lambda: current_limits.set(share)) as pool:
-            return list(pool.map(compute, slices))
+        return in_parallel(compute, list(frame.iter_slices(rows)))
     except LimitExceeded:  # One slice wants more than its share. Only the whole can tell if that is too much.
         return [compute(frame)]

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from simulator.errors import NotSimulated
-from simulator.functions.aggregation import aggregate
 from simulator.functions.evaluate import fold
+from simulator.functions.grouping import aggregate
 from simulator.functions.literals import literal_at
 from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, OuterReference, Subquery
@@ -148,7 +148,7 @@ def _value_when_empty(plan: LogicalPlan, value: Expression) -> Expression:
             def over_nothing(e: Expression) -> Expression:
                 if not isinstance(e, AggregateExpression):
                     return e
-                result = aggregate(no_rows(attributes_in([e])), [PARTITION], [e], [0])
+                result = aggregate([no_rows(attributes_in([e])).clone], [PARTITION], [e], [0])
                 return literal_at(result[e.result.key], e.data_type)
 
             empty = value.substitute(aliases_in(columns)).transform_up(over_nothing)

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from simulator.cluster.rdd import RDD, Flow
+from simulator.cluster.rdd import RDD, Batch, Flow, then
 from simulator.cluster.tasks import TaskSet
-from simulator.functions.aggregation import aggregate
 from simulator.functions.evaluate import evaluate
+from simulator.functions.grouping import aggregate
 from simulator.functions.sorting import sort_rows
 from simulator.plan import types
 from simulator.plan.compound import AggregateExpression
-from simulator.plan.expressions import Alias, Attribute, NamedExpression, SortOrder, attributes
+from simulator.plan.expressions import Alias, Attribute, Literal, NamedExpression, SortOrder, attributes
 from simulator.plan.partitioning import Distribution, clustered_by
 from simulator.plan.physical.base import SparkPlan, listed
-from simulator.plan.physical.basic import Projecting, project
+from simulator.plan.physical.basic import FilterExec, Projecting, project
 from simulator.plan.rows import PARTITION, keys
 from simulator.plan.statistics import Statistics
 from simulator.plan.tree import bracketed
@@ -55,17 +55,30 @@ class AggregateExec(Projecting, frozen=True):
         return measured
 
     def make_rdd(self, session: Session) -> RDD:
-        def compute(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
-            computed = [key for key in self.grouping if isinstance(key, Alias)]
-            if computed:
-                frame = frame.with_columns(
-                    map(pl.Series.alias, evaluate(frame, computed), keys(computed), strict=True)
-                )
+        only_counts = not self.grouping and self.aggregates and all(map(_counts_rows, self.aggregates))
+        if only_counts and not self.child.contains(FilterExec):
+            return self.map_child(session, self._row_counts, Flow.BLOCKING)
+        computed = [key for key in self.grouping if isinstance(key, Alias)]
+
+        def with_keys(frame: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
+            values = map(pl.Series.alias, evaluate(frame, computed), keys(computed), strict=True)
+            return frame.with_columns(values) if computed else frame
+
+        def compute(batches: list[Batch], tasks: TaskSet) -> pl.DataFrame:
             every_partition = None if self.grouping else tasks.partitions
-            groups = aggregate(frame, [PARTITION, *keys(self.grouping)], self.aggregates, every_partition)
+            batches = [then(batch, with_keys, tasks) for batch in batches]
+            groups = aggregate(batches, [PARTITION, *keys(self.grouping)], self.aggregates, every_partition)
             return project(self.in_output_order(groups), self.columns, tasks.limit)
 
-        return self.map_child(session, compute, Flow.BLOCKING)
+        return self.child.execute(session).reduce_partitions(self.scope, compute)
+
+    def _row_counts(self, frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
+        """The first half of count(). With no filter below, the tasks have counted their rows already."""
+        known = tasks.counts(frame)
+        counts = pl.Series([known.get(partition, 0) for partition in tasks.partitions], dtype=pl.Int64)
+        buffers = {aggregate.buffer[0].key: counts for aggregate in self.aggregates}
+        partitions = pl.Series(tasks.partitions, dtype=pl.UInt32)
+        return project(pl.DataFrame({PARTITION: partitions, **buffers}), self.columns)
 
     def in_output_order(self, groups: pl.DataFrame) -> pl.DataFrame:
         """They come in the order in which each key was first seen."""
@@ -89,6 +102,16 @@ class AggregateExec(Projecting, frozen=True):
     def __str__(self) -> str:
         label = "key" if isinstance(self, SortAggregateExec) else "keys"
         return f"{self.name}({label}={bracketed(self.grouping)}, functions={bracketed(self.aggregates)})"
+
+
+def _counts_rows(aggregate: AggregateExpression) -> bool:
+    of_constants = all(isinstance(arg, Literal) and not arg.nullable for arg in aggregate.call.args)
+    return (
+        aggregate.call.name == "count"
+        and aggregate.mode == "Partial"
+        and of_constants
+        and not aggregate.filter
+    )
 
 
 def has_fixed_size_buffers(aggregates: Sequence[AggregateExpression]) -> bool:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from simulator.cluster.rdd import RDD, Flow, Scope, union_rdd
+from simulator.cluster.rdd import RDD, Flow, Scope, Transform, union_rdd
 from simulator.cluster.tasks import TaskSet
 from simulator.functions.evaluate import evaluate, matching
 from simulator.functions.sorting import sort_rows
+from simulator.options import current_limits
 from simulator.plan.expressions import (
     Attribute,
     Call,
@@ -43,6 +44,13 @@ def project(
     frame: pl.DataFrame, columns: Sequence[NamedExpression], limit: int | None = None
 ) -> pl.DataFrame:
     return assemble(frame[PARTITION], columns, evaluate(frame, columns, limit))
+
+
+def map_rows(operator: UnaryExec, session: Session, compute: Transform, flow: Flow) -> RDD:
+    """rand() and its like go on from row to row, and so need each partition in one piece."""
+    if all(expression.deterministic for expression in operator.expressions):
+        return operator.child.execute(session).map_rows(operator.scope, compute, flow)
+    return operator.map_child(session, compute, flow)
 
 
 class Projecting(UnaryExec, frozen=True):
@@ -94,8 +102,8 @@ class ProjectExec(Projecting, frozen=True):
     child: SparkPlan
 
     def make_rdd(self, session: Session) -> RDD:
-        return self.map_child(
-            session, lambda f, tasks: project(f, self.columns, tasks.limit), Flow.ROW_FOR_ROW
+        return map_rows(
+            self, session, lambda f, tasks: project(f, self.columns, tasks.limit), Flow.ROW_FOR_ROW
         )
 
     def details(self) -> list[str]:
@@ -126,7 +134,7 @@ class FilterExec(UnaryExec, frozen=True):
         def keep(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
             return frame.filter(matching(frame, self.condition, tasks.limit))
 
-        return self.map_child(session, keep, Flow.STREAMING)
+        return map_rows(self, session, keep, Flow.STREAMING)
 
     def details(self) -> list[str]:
         return [listed("Input", self.child.output), f"Condition : {self.condition}"]
@@ -197,7 +205,7 @@ class GenerateExec(UnaryExec, frozen=True):
     def make_rdd(self, session: Session) -> RDD:
         def multiply(frame: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
             rows, values = self._generate(frame)
-            session.app.options.limits.check("rows", len(rows))
+            current_limits.get().check("rows", len(rows))
             kept = frame[[PARTITION, *keys(self.kept)]][rows]
             return kept.hstack([v.alias(c.key) for c, v in zip(self.generated, values, strict=True)])
 
@@ -236,7 +244,7 @@ class ExpandExec(UnaryExec, frozen=True):
     def make_rdd(self, session: Session) -> RDD:
         def expand(frame: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
             n = len(self.projections)
-            session.app.options.limits.check("rows", frame.height * n)
+            current_limits.get().check("rows", frame.height * n)
             copies = [
                 assemble(frame[PARTITION], self.columns, evaluate(frame, row)) for row in self.projections
             ]
@@ -277,7 +285,7 @@ class ColumnarToRowExec(UnaryExec, frozen=True):
     child: SparkPlan
 
     def make_rdd(self, session: Session) -> RDD:
-        return self.map_child(session, lambda frame, _: frame, Flow.ROW_FOR_ROW)
+        return map_rows(self, session, lambda frame, _: frame, Flow.ROW_FOR_ROW)
 
 
 class UnionExec(SparkPlan, frozen=True):

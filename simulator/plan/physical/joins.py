@@ -9,7 +9,6 @@ import polars as pl
 from simulator.cluster.rdd import RDD, Flow, NarrowDependency, Scope, source_rdd, union_rdd
 from simulator.cluster.tasks import TaskSet, only
 from simulator.functions.evaluate import evaluate
-from simulator.options import Limits
 from simulator.plan import partitioning as layouts
 from simulator.plan.expressions import Attribute, Expression, SortOrder
 from simulator.plan.join_types import INNER_LIKE
@@ -19,6 +18,7 @@ from simulator.plan.physical import matching
 from simulator.plan.physical.base import SparkPlan, listed, too_many_rows
 from simulator.plan.physical.matching import INNER, OUTER
 from simulator.plan.rows import PARTITION, keys, no_rows, values_of
+from simulator.plan.slices import SLICE_ROWS
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -60,15 +60,13 @@ class JoinExec(SparkPlan, frozen=True):
                 return not self.builds_left
         return self.builds_left
 
-    def pairs(
-        self, streamed: pl.DataFrame, built: pl.DataFrame, limits: Limits, by_partition: bool
-    ) -> pl.DataFrame:
+    def pairs(self, streamed: pl.DataFrame, built: pl.DataFrame, by_partition: bool) -> pl.DataFrame:
         outer_keys, inner_keys = self.sides(self.left_keys, self.right_keys)
         outer = matching.key_frame(streamed, outer_keys, by_partition)
         inner = matching.key_frame(built, inner_keys, by_partition)
         if self.how in _TESTS and not (self.condition or self.builds_left):  # One match is as good as many.
             inner = inner.unique() if inner.width else inner.head(1)
-        pairs = matching.candidate_pairs(outer, inner, limits, newest_first=self.hashes)
+        pairs = matching.candidate_pairs(outer, inner, newest_first=self.hashes)
         return matching.satisfying(streamed, built, pairs, self.condition) if self.condition else pairs
 
     def streamed_rows(self, streamed: pl.DataFrame, built: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -95,10 +93,10 @@ class JoinExec(SparkPlan, frozen=True):
             return left.hstack([found.alias(self.exists.key)])
         return left.filter(found if self.how == "LeftSemi" else ~found)
 
-    def join_partitions(self, left: pl.DataFrame, right: pl.DataFrame, limits: Limits) -> pl.DataFrame:
+    def join_partitions(self, left: pl.DataFrame, right: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
         """For two sides whose partitions line up."""
         streamed, built = self.sides(left, right)
-        pairs = self.pairs(streamed, built, limits, by_partition=True)
+        pairs = self.pairs(streamed, built, by_partition=True)
         rows = self.streamed_rows(streamed, built, pairs)
         if not self.keeps_built_rows:
             return rows
@@ -151,10 +149,9 @@ class ShuffledJoin(JoinExec, frozen=True):
         return layouts.any_of(known.get(self.how, [left]), left.num_partitions)
 
     def make_rdd(self, session: Session) -> RDD:
-        def join(left: pl.DataFrame, right: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
-            return self.join_partitions(left, right, session.app.options.limits)
-
-        return self.left.execute(session).zip_partitions(self.scope, self.right.execute(session), join)
+        return self.left.execute(session).zip_partitions(
+            self.scope, self.right.execute(session), self.join_partitions
+        )
 
 
 class SortMergeJoinExec(ShuffledJoin, frozen=True):
@@ -200,7 +197,7 @@ class SortMergeJoinExec(ShuffledJoin, frozen=True):
             buffered = second.rows(tasks.blocking())
             for log, read in idle.items():
                 log.task.shuffle_read_records, log.task.shuffle_read_bytes = read
-            return self.join_partitions(*self.sides(streamed, buffered), session.app.options.limits)
+            return self.join_partitions(*self.sides(streamed, buffered), tasks)
 
         return RDD(
             session.cluster, self.scope, first.num_partitions, [*map(NarrowDependency, parents)], merge
@@ -253,17 +250,30 @@ class BroadcastJoin(JoinExec, frozen=True):
 
     def make_rdd(self, session: Session) -> RDD:
         streamed, small = self.sides(self.left, self.right)
-        built, limits = small.broadcast(session), session.app.options.limits
+        built = small.broadcast(session)
 
         def join(frame: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
-            rows = self.streamed_rows(frame, built, self.pairs(frame, built, limits, by_partition=False))
+            rows = self.streamed_rows(frame, built, self.pairs(frame, built, by_partition=False))
             if not (self.null_aware and built.height):
                 return rows
             # NOT IN is never true of a null, nor of anything if the list holds a null.
             has_null = evaluate(built, self.right_keys)[0].has_nulls()
             return rows.clear() if has_null else rows.filter(evaluate(rows, self.left_keys)[0].is_not_null())
 
-        return streamed.execute(session).map_partitions(self.scope, join, Flow.STREAMING)
+        rdd = streamed.execute(session)
+        by_row = self._makes_no_more_rows(built) and all(e.deterministic for e in self.expressions)
+        return (rdd.map_rows if by_row else rdd.map_partitions)(self.scope, join, Flow.STREAMING)
+
+    def _makes_no_more_rows(self, built: pl.DataFrame) -> bool:
+        """A lookup in a small table. A large one would be hashed again for every batch."""
+        columns = self.sides(self.left_keys, self.right_keys)[1]
+        if (
+            not columns
+            or built.height > SLICE_ROWS // 10
+            or not all(isinstance(c, Attribute) for c in columns)
+        ):
+            return False
+        return matching.key_frame(built, columns, by_partition=False).is_unique().all()
 
 
 class BroadcastHashJoinExec(BroadcastJoin, frozen=True):
@@ -307,7 +317,7 @@ class BroadcastNestedLoopJoinExec(BroadcastJoin, frozen=True):
         streamed, small = self.sides(self.left, self.right)
         built, cluster = small.broadcast(session), session.cluster
         seen = cluster.materialize(streamed.execute(session), purpose="find matches")
-        rest = self.built_rows(seen, built, self.pairs(seen, built, cluster.options.limits, False)[INNER])
+        rest = self.built_rows(seen, built, self.pairs(seen, built, by_partition=False)[INNER])
         n = cluster.default_parallelism
         slices = ((pl.int_range(1, rest.height + 1, eager=True) * n - 1) // max(rest.height, 1)).cast(
             pl.UInt32
@@ -327,10 +337,9 @@ class CartesianProductExec(JoinExec, frozen=True):
     finds_columns_by_id = False
 
     def make_rdd(self, session: Session) -> RDD:
-        def join(left: pl.DataFrame, right: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
-            return self.join_partitions(left, right, session.app.options.limits)
-
-        return self.left.execute(session).cartesian(self.scope, self.right.execute(session), join)
+        return self.left.execute(session).cartesian(
+            self.scope, self.right.execute(session), self.join_partitions
+        )
 
     def arguments(self) -> Sequence[object]:
         return [self.condition]

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import call
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from simulator.cluster.partitioners import single_partitioner
-from simulator.cluster.rdd import RDD, Flow, Scope
+from simulator.cluster.rdd import RDD, Batch, Flow, Scope
 from simulator.cluster.shuffle import ShuffleDependency, shuffled_rdd
 from simulator.functions.packed_keys import WORTH_PACKING, packed
 from simulator.functions.sorting import sort_keys, sort_rows
@@ -15,11 +16,21 @@ from simulator.plan.expressions import NamedExpression, SortOrder
 from simulator.plan.partitioning import AllTuples, Distribution, Partitioning, SinglePartition
 from simulator.plan.physical.base import SparkPlan, UnaryExec, listed
 from simulator.plan.physical.basic import Projecting, project
-from simulator.plan.rows import PARTITION, head_of_each_partition, in_partition_order, no_rows, positional
+from simulator.plan.rows import (
+    PARTITION,
+    concat,
+    head_of_each_partition,
+    in_partition_order,
+    no_rows,
+    positional,
+)
+from simulator.plan.slices import in_parallel
 from simulator.plan.tree import bracketed
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
+
+_SAMPLING_STEP = 31
 
 
 def _heads(rdd: RDD, scope: Scope, limit: int | None, offset: int = 0) -> RDD:
@@ -130,22 +141,32 @@ class TakeOrderedAndProjectExec(Projecting, frozen=True):
         if self.child.is_sorted_by(self.order):
             return _heads(rdd, scope, self.limit)
 
-        def top(frame: pl.DataFrame, _: object) -> pl.DataFrame:
-            return head_of_each_partition(
-                sort_rows(self._contenders(frame), self.order, by_partition=False), self.limit
-            )
+        def top(frame: pl.DataFrame) -> pl.DataFrame:
+            best_first = sort_rows(self._contenders(frame), self.order, by_partition=False)
+            return head_of_each_partition(best_first, self.limit)
 
-        return rdd.map_partitions(scope, top, Flow.BLOCKING)
+        def top_of_all(batches: list[Batch], _: object) -> pl.DataFrame:
+            if len(batches) > 1 and all(key.deterministic for key in self.order):
+                return top(concat(in_parallel(lambda batch: self._contenders(batch()), batches)))
+            return top(concat(in_parallel(call, batches)))
+
+        return rdd.reduce_partitions(scope, top_of_all)
 
     def _contenders(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Spark keeps a heap of the best rows so far. This too saves sorting those that cannot win."""
+        """Spark keeps a heap of the best rows so far. Here, a row is out if enough of a sample beat it."""
         if frame.height < WORTH_PACKING or not all(key.deterministic for key in self.order):
             return frame
-        if (ranks := packed(sort_keys(frame, self.order))) is None:
+        if (ranks := packed(sort_keys(frame, self.order)[:1])) is None:
             return frame
-        rows = pl.DataFrame([frame[PARTITION], ranks.alias("rank")])
-        last_places = rows.group_by(PARTITION).agg(pl.col("rank").bottom_k(self.limit).max())["rank"]
-        return frame.filter(ranks <= last_places.top_k(1))
+        partitions = frame[PARTITION]
+        sample = pl.DataFrame([partitions, ranks.alias("rank")]).gather_every(_SAMPLING_STEP)
+        best = sample.group_by(PARTITION).agg(pl.col("rank").bottom_k(self.limit).max(), pl.len())
+        if (best := best.filter(pl.col("len") >= self.limit)).is_empty():
+            return frame
+        in_the_running = ranks <= best["rank"].top_k(1)
+        if partitions.min() != partitions.max():
+            in_the_running |= ~partitions.is_in(best[PARTITION].implode())
+        return frame.filter(in_the_running)
 
     def _finish(self, frame: pl.DataFrame, _: object = None) -> pl.DataFrame:
         best = sort_rows(in_partition_order(frame), self.order, by_partition=False).head(self.limit)

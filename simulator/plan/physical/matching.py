@@ -7,7 +7,7 @@ import polars as pl
 from simulator.functions.evaluate import evaluate, matching
 from simulator.functions.nested import keep_where
 from simulator.functions.packed_keys import WORTH_PACKING, Key, packed
-from simulator.options import Limits, current_limits
+from simulator.options import current_limits
 from simulator.plan.expressions import Expression
 from simulator.plan.rows import PARTITION, values_of
 
@@ -21,12 +21,10 @@ def key_frame(frame: pl.DataFrame, keys: Sequence[Expression], by_partition: boo
     )
 
 
-def candidate_pairs(
-    outer: pl.DataFrame, inner: pl.DataFrame, limits: Limits, newest_first: bool
-) -> pl.DataFrame:
+def candidate_pairs(outer: pl.DataFrame, inner: pl.DataFrame, newest_first: bool) -> pl.DataFrame:
     """The positions of rows whose keys are equal and not null, in the order of the outer side."""
     outer, inner = _with_one_key(outer, inner)
-    names = outer.columns
+    names, limits = outer.columns, current_limits.get()
     if outer.height * inner.height > limits.rows:
         limits.check("rows", _pair_count(outer, inner, limits.rows))
     outer, inner = _numbered(outer, OUTER), _numbered(inner, INNER)

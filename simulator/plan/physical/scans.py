@@ -1,13 +1,14 @@
 """The leaves of a physical plan, other than file scans."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from simulator.cluster.rdd import RDD, Flow, source_rdd
+from simulator.cluster.rdd import RDD, Batch, Flow, source_rdd
 from simulator.cluster.tasks import TaskSet
+from simulator.options import current_limits
 from simulator.plan import relations
 from simulator.plan.expressions import Attribute, Expression, SortOrder, by_position
 from simulator.plan.logical import LogicalPlan, Relation
@@ -20,6 +21,7 @@ from simulator.plan.partitioning import (
 from simulator.plan.physical.base import SparkPlan, listed
 from simulator.plan.query_plan import QueryPlan
 from simulator.plan.rows import PARTITION, assemble, bind, no_rows, partition_ids, positional
+from simulator.plan.slices import SLICE_ROWS
 from simulator.plan.statistics import Statistics
 from simulator.plan.tree import Boxed, Canonical, bracketed, remembered
 
@@ -48,14 +50,23 @@ def _slices(tasks: TaskSet, rows: int, slices: int) -> dict[int, range]:
     return {p: range(p * rows // slices, (p + 1) * rows // slices)[: tasks.limit] for p in tasks.partitions}
 
 
-def _read_slices(
-    tasks: TaskSet, slices: dict[int, range], columns: pl.DataFrame, *, source: bool, records: bool
-) -> pl.DataFrame:
-    counts = {partition: len(rows) for partition, rows in slices.items() if rows}
-    frame = pl.DataFrame([partition_ids(counts), *columns.get_columns()])
-    tasks.attempt.last_counted = frame, counts
-    tasks.count_input(frame, source, records)
-    return frame
+def _counts(slices: dict[int, range]) -> dict[int, int]:
+    return {partition: len(rows) for partition, rows in slices.items() if rows}
+
+
+def _in_batches(slices: dict[int, range]) -> list[dict[int, range]]:
+    """Large slices are cut, and small ones go together."""
+    batches: list[dict[int, range]] = [{}]
+    room = SLICE_ROWS
+    for partition, rows in slices.items():
+        for start in range(0, len(rows), SLICE_ROWS):
+            part = rows[start : start + SLICE_ROWS]
+            if len(part) > room:
+                batches.append({})
+                room = SLICE_ROWS
+            batches[-1][partition] = part
+            room -= len(part)
+    return batches
 
 
 def _runs(slices: dict[int, range]) -> list[range]:
@@ -70,7 +81,8 @@ def _sliced_rdd(scan: Scan[Any], session: Session, rows: pl.DataFrame, slices: i
     def read(tasks: TaskSet) -> pl.DataFrame:
         wanted = _slices(tasks, rows.height, slices)
         columns = pl.concat([rows.slice(run.start, len(run)) for run in _runs(wanted)])
-        return bind(_read_slices(tasks, wanted, columns, source=source, records=not source), scan.output)
+        tasks.add_input(_counts(wanted), source, records=not source)
+        return assemble(partition_ids(_counts(wanted)), scan.output, columns.get_columns())
 
     return source_rdd(session.cluster, scan.scope, slices, read)
 
@@ -97,15 +109,26 @@ class RangeExec(Scan[relations.Range], frozen=True):
                 return pl.int_range(start + rows.start, start + rows.stop, eager=True)
             return pl.int_range(len(rows), eager=True) * step + (start + rows.start * step)
 
-        def generate(tasks: TaskSet) -> pl.DataFrame:
-            wanted = _slices(tasks, self.relation.count, self.slices)
-            session.app.options.limits.check("rows", sum(map(len, wanted.values())))
-            ids = pl.concat(map(ids_of, _runs(wanted))).alias(self.output[0].key).to_frame()
-            return _read_slices(tasks, wanted, ids, source=True, records=True)
+        def rows_of(slices: dict[int, range]) -> pl.DataFrame:
+            ids = pl.concat(map(ids_of, _runs(slices))).alias(self.output[0].key)
+            return pl.DataFrame([partition_ids(_counts(slices)), ids])
 
-        return source_rdd(
-            session.cluster, self.scope, self.partitioning.num_partitions, generate, self.relation.count
-        )
+        def wanted(tasks: TaskSet) -> dict[int, range]:
+            slices = _slices(tasks, self.relation.count, self.slices)
+            current_limits.get().check("rows", sum(map(len, slices.values())))
+            tasks.add_input(_counts(slices))
+            return slices
+
+        def generate(tasks: TaskSet) -> pl.DataFrame:
+            frame = rows_of(slices := wanted(tasks))
+            tasks.attempt.last_counted = frame, _counts(slices)
+            return frame
+
+        def split(tasks: TaskSet) -> list[Batch]:
+            return [partial(rows_of, slices) for slices in _in_batches(wanted(tasks))]
+
+        partitions = self.partitioning.num_partitions
+        return source_rdd(session.cluster, self.scope, partitions, generate, self.relation.count, split)
 
     def arguments(self) -> Sequence[object]:
         return [
