@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import cast
 
 import polars as pl
 from msgspec import Struct
@@ -12,7 +11,7 @@ from simulator.cluster.row_hash import row_hashes
 from simulator.cluster.tasks import TaskSet, by_partition, only, rows_by_partition
 from simulator.functions.evaluate import evaluate
 from simulator.functions.hashing import murmur3
-from simulator.functions.packed_keys import packed
+from simulator.functions.packed_keys import close_together, packed
 from simulator.functions.sorting import sort_keys, sort_rows
 from simulator.plan.expressions import Attribute, Expression, SortOrder
 from simulator.plan.rows import PARTITION, ROW_IN_PARTITION, values_of
@@ -46,14 +45,15 @@ def hash_partitioner(keys: Sequence[Expression], n: int) -> Partitioner:
 
     def place(frame: pl.DataFrame) -> Placed:
         first, *others = columns = evaluate(frame, keys)
-        if not others and first.dtype.is_integer() and frame.height > 10_000 and not first.has_nulls():
-            # Ids are usually far fewer than the rows, and then each possible one is hashed only once.
-            low, high = cast(int, first.min()), cast(int, first.max())
-            if high - low < min(frame.height // 4, first.upper_bound().item()):
-                every = (pl.int_range(high - low + 1, eager=True) + low).cast(first.dtype)
-                return frame, hashed([every])[
-                    (first - low if low else first).cast(pl.UInt32, wrap_numerical=True)
-                ]
+        is_id = not others and first.dtype in (pl.Int32, pl.Int64) and not first.has_nulls()
+        # Ids are usually far fewer than the rows, and then each possible one is hashed only once.
+        if is_id and frame.height > 10_000 and (ids := close_together(first, frame.height // 4)):
+            reducers = hashed([pl.int_range(len(ids), dtype=first.dtype, eager=True) + ids.start]).rechunk()
+
+            def look_up(part: pl.DataFrame) -> pl.Series:
+                return reducers[(part.to_series() - ids.start).cast(pl.UInt32, wrap_numerical=True)]
+
+            return frame, pl.concat(map_slices(look_up, first.to_frame()))
         return frame, hashed(columns)
 
     return Partitioner(n, place)

@@ -83,7 +83,7 @@ def _lay_out(
     """`reserved` is None for a value that sits in its slot, and otherwise the least room that it takes."""
     null_bytes = -(-len(values) // 64) * 8
     tail_start = len(header) + null_bytes + -(-len(values) * slot // 8) * 8
-    nulls, slots, tail = 0, b"", b""
+    nulls, slots, tail = 0, bytearray(), bytearray()
     for position, (value, room) in enumerate(zip(values, reserved, strict=True)):
         if value is None:
             nulls |= 1 << position
@@ -92,7 +92,7 @@ def _lay_out(
         else:
             slots += struct.pack("<II", len(value or b""), tail_start + len(tail))
             tail += _padded((value or b"").ljust(room, b"\0"))
-    return header + nulls.to_bytes(null_bytes, "little") + _padded(slots) + tail
+    return header + nulls.to_bytes(null_bytes, "little") + _padded(bytes(slots)) + bytes(tail)
 
 
 def _padded(data: bytes) -> bytes:

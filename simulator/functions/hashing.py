@@ -5,6 +5,7 @@ Polars has no shifts, so these multiply and divide by powers of two.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -141,10 +142,13 @@ class Hash:
         return pl.Series([self.of_value(value or b"", start) for value, start in pairs], dtype=self._dtype)
 
     def _of_length(self, column: pl.Series, length: int, seed: Word) -> pl.Series:
+        @cache
+        def words(size: int) -> pl.Series:
+            whole = column.bin.head(length - length % size) if length % size else column
+            return whole.bin.reinterpret(dtype=pl.Array(_UNSIGNED[size], length // size))
+
         def read(offset: int, size: int) -> pl.Series:
-            if size == 1:
-                return column.bin.get(offset).cast(self._dtype)
-            return column.bin.slice(offset, size).bin.reinterpret(dtype=_UNSIGNED[size]).cast(self._dtype)
+            return words(size).arr.get(offset // size).cast(self._dtype)
 
         return self._spread(self.of_bytes(read, length, seed), len(column))
 

@@ -56,6 +56,13 @@ def packed(keys: Sequence[Key]) -> pl.Series | None:
     return pl.concat(map_slices(combine, pl.DataFrame({str(i): d.values for i, d in enumerate(digits)})))
 
 
+def close_together(numbers: pl.Series, most: int) -> range | None:
+    """From the smallest to the largest, if an array of at most this length has a place for each."""
+    low: Any = numbers.min()
+    high: Any = numbers.max()
+    return range(low, high + 1) if low is not None and high - low < most else None
+
+
 def _digits(key: Key) -> Iterator[_Digit | None]:
     if key.values.has_nulls():
         yield _Digit(key.values.is_null(), 0, 2, not key.nulls_last)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
-from itertools import batched
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 import polars as pl
 
@@ -114,47 +114,47 @@ def percentile_cont(value: Expression, percentage: Expression, *, call: Call) ->
     return aggregate_of("percentile", call, value, percentage)
 
 
-class Sample(NamedTuple):
-    value: float
-    weight: int  # How many values it stands for.
-    slack: int  # How far off its rank can be.
-
-
+type Sample = tuple[
+    float, int, int
+]  # A value, how many values it stands for, and how far off its rank can be.
 type Summary = list[Sample]
 
 
 def _count(summary: Summary) -> int:
-    return sum(sample.weight for sample in summary)
+    return sum(map(itemgetter(1), summary))
 
 
-def _inserted(summary: Summary, values: Sequence[float], error: float) -> Summary:
+def _inserted(summary: Summary, values: pl.Series, error: float) -> Summary:
     merged: Summary = []
-    old, count = 0, _count(summary)
-    last = count + len(values)
-    for value in sorted(values, key=lambda x: (math.isnan(x), x)):
-        while old < len(summary) and summary[old].value <= value:
+    old, size, before = 0, len(summary), _count(summary)
+    for count, value in enumerate(values.sort().to_list(), before + 1):
+        while old < size and summary[old][0] <= value:
             merged.append(summary[old])
             old += 1
-        count += 1
-        is_extreme = not merged or (old == len(summary) and count == last)
-        merged.append(Sample(value, 1, 0 if is_extreme else math.floor(2 * error * count)))
+        merged.append((value, 1, int(2 * error * count) if merged else 0))  # The smallest is known exactly,
+    if old == size:  # and so is the largest.
+        merged[-1] = merged[-1][0], 1, 0
     return merged + summary[old:]
 
 
 def _compressed(summary: Summary, error: float) -> Summary:
-    kept, allowed = summary[-1:], 2 * error * _count(summary)
+    if len(summary) < 2:
+        return summary
+    kept, allowed = [], 2 * error * _count(summary)
+    value, weight, slack = summary[-1]
     for sample in summary[-2:0:-1]:
-        value, weight, slack = kept[-1]
-        if sample.weight + weight + slack < allowed:
-            kept[-1] = Sample(value, weight + sample.weight, slack)
+        if sample[1] + weight + slack < allowed:
+            weight += sample[1]
         else:
-            kept.append(sample)
-    return summary[: len(summary) > 1] + kept[::-1]
+            kept.append((value, weight, slack))
+            value, weight, slack = sample
+    return [summary[0], (value, weight, slack), *reversed(kept)]
 
 
-def _summarized(values: Sequence[float], error: float) -> Summary:
+def _summarized(values: pl.Series, error: float) -> Summary:
     summary: Summary = []
-    for head in batched(values, _HEAD_SIZE, strict=False):
+    for start in range(0, len(values), _HEAD_SIZE):
+        head = values.slice(start, _HEAD_SIZE)
         summary = _inserted(summary, head, error)
         if len(head) == _HEAD_SIZE and len(summary) >= _COMPRESS_AT:
             summary = _compressed(summary, error)
@@ -169,23 +169,23 @@ def _merged(left: Summary, right: Summary, error: float) -> Summary:
     sides, taken = (left, right), [0, 0]
     extra = math.floor(2 * error * _count(right)), math.floor(2 * error * _count(left))
     while taken[0] < len(left) and taken[1] < len(right):
-        side = 0 if left[taken[0]].value < right[taken[1]].value else 1
+        side = 0 if left[taken[0]][0] < right[taken[1]][0] else 1
         value, weight, slack = sides[side][taken[side]]
-        merged.append(Sample(value, weight, slack + (extra[side] if taken[1 - side] else 0)))
+        merged.append((value, weight, slack + (extra[side] if taken[1 - side] else 0)))
         taken[side] += 1
     return _compressed(merged + left[taken[0] :] + right[taken[1] :], error)
 
 
 def _quantile(summary: Summary, share: float, error: float) -> float | None:
     if not summary or share <= error:
-        return summary[0].value if summary else None
-    tolerance = max(sample.weight + sample.slack for sample in summary) // 2
+        return summary[0][0] if summary else None
+    tolerance = max(weight + slack for _, weight, slack in summary) // 2
     wanted, rank = math.ceil(share * _count(summary)), 0
     for value, weight, slack in summary if share < 1 - error else ():
         rank += weight
         if rank + slack - tolerance <= wanted <= rank + tolerance:
             return value
-    return summary[-1].value
+    return summary[-1][0]
 
 
 def _accurate(call: Call) -> Call:
@@ -232,13 +232,11 @@ class ApproximatePercentile(Aggregate):
         def summary_of(group: pl.Series) -> Summary:
             if self.merging:
                 return reduce(lambda left, right: _merged(left, right, error), _summaries(group), [])
-            return _summarized(group.to_list(), error)
+            return _summarized(group, error)
 
         summaries = [summary_of(group) for group in reduced[0]]
         schema = {field.name: t.polars_type(field.dataType) for field in _SAMPLE}
-        samples = pl.DataFrame(
-            [tuple(s) for summary in summaries for s in summary], schema=schema, orient="row"
-        )
+        samples = pl.DataFrame([s for summary in summaries for s in summary], schema=schema, orient="row")
         return [nested.regroup(samples.to_struct(), pl.Series(map(len, summaries), dtype=pl.UInt32))]
 
     def result(self, *buffer: pl.Series) -> pl.Series:
@@ -259,4 +257,4 @@ class ApproximatePercentile(Aggregate):
 
 
 def _summaries(buffers: pl.Series) -> list[Summary]:
-    return [[Sample(**sample) for sample in samples] for samples in buffers.to_list()]
+    return [samples.struct.unnest().rows() for samples in buffers]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from simulator.functions.evaluate import evaluate
-from simulator.functions.packed_keys import WORTH_PACKING, Key, packed
+from simulator.functions.packed_keys import WORTH_PACKING, Key, close_together, packed
 from simulator.plan.expressions import SortOrder
 from simulator.plan.rows import PARTITION
 
@@ -33,6 +33,8 @@ def sort_rows(frame: pl.DataFrame, order: Sequence[SortOrder], by_partition: boo
 def stable_order(keys: Sequence[Key]) -> pl.Series:
     """The positions of the rows, once sorted."""
     if (rows := len(keys[0].values)) >= WORTH_PACKING:
+        if len(keys) == 1 and (order := _by_counting(keys[0])) is not None:
+            return order
         # With the row's position as the last digit, it is enough to sort the numbers.
         numbers = packed([*keys, Key(pl.int_range(rows, dtype=pl.UInt32, eager=True))])
         if numbers is not None:
@@ -41,3 +43,11 @@ def stable_order(keys: Sequence[Key]) -> pl.Series:
     columns = pl.DataFrame({str(i): column for i, column in enumerate(by)})
     order = pl.arg_sort_by(columns.columns, descending=descending, nulls_last=nulls_last, maintain_order=True)
     return columns.select(order).to_series()
+
+
+def _by_counting(key: Key) -> pl.Series | None:
+    """With few different numbers, it is quicker to list the rows of each than to compare rows."""
+    if not (key.values.dtype.is_integer() and close_together(key.values, len(key.values) // 500)):
+        return None
+    groups = key.values.to_frame("key").with_row_index().group_by("key").agg("index")
+    return groups.sort("key", descending=key.descending, nulls_last=key.nulls_last)["index"].explode()

@@ -74,7 +74,9 @@ def from_python(values: Sequence[Any], data_type: t.DataType, settings: Settings
             rounded = [
                 _WIDE.quantize(v, unit) if isinstance(v, Decimal) and v.is_finite() else None for v in values
             ]
-            values = [None if v is None or not -bound < v < bound else v for v in rounded]
+            # As texts, because for Decimals polars imports numpy, which takes longer than a lesson runs.
+            texts = [None if v is None or not -bound < v < bound else f"{v:f}" for v in rounded]
+            return pl.Series(texts, dtype=pl.String).cast(dtype)
         case t.TimestampType():
             values = [_in_utc(value) if isinstance(value, datetime) else None for value in values]
         case t.TimestampNTZType():
