@@ -3,6 +3,7 @@
 import json
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from simulator.api.arguments import java_text
 from simulator.catalog import catalog as stored
 from simulator.catalog.session_catalog import GLOBAL_TEMP
 from simulator.cluster.storage_level import StorageLevel
@@ -208,7 +209,9 @@ class Catalog:
         description: str | None = None,
         **options: object,
     ) -> DataFrame:
-        given = {key.lower(): str(value) for key, value in options.items()} | ({"path": path} if path else {})
+        given = {key.lower(): java_text(value) for key, value in options.items()}
+        if path:
+            given["path"] = path
         columns = schema.fields if schema else []
         spec = tables.TableSpec(columns, source and source.lower(), options=given, comment=description)
         with self._session.recorder.action("createTable"):

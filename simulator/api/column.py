@@ -5,11 +5,11 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from simulator.api.active import application
+from simulator.api.arguments import unpacked
 from simulator.compute.client import Client
 from simulator.errors import (
     IllegalArgumentException,
     NotSimulated,
-    PySparkAssertionError,
     PySparkAttributeError,
     PySparkTypeError,
     PySparkValueError,
@@ -44,12 +44,6 @@ def expect(value: object, argument: str, *kinds: type) -> None:
         )
 
 
-def insist(holds: bool, message: str) -> None:
-    """Where PySpark checks an argument with a bare `assert`."""
-    if not holds:
-        raise PySparkAssertionError(None, message)
-
-
 def name_or_column(column: ColumnOrName) -> Expression:
     """An argument where a string names a column, as in `select("a")` or `F.sum("a")`."""
     expect(column, "col", Column, str)
@@ -61,13 +55,6 @@ def value_or_column(value: Any) -> Expression:
     if isinstance(value, Column):
         return value._expression
     return literal(value.value if isinstance(value, Enum) else value)
-
-
-def unpacked(arguments: Sequence[Any]) -> Sequence[Any]:
-    """`f(a, b)` and `f([a, b])` mean the same."""
-    if len(arguments) == 1 and isinstance(arguments[0], Sequence) and not isinstance(arguments[0], str):
-        return arguments[0]
-    return arguments
 
 
 def names_or_columns(arguments: Sequence[Any]) -> tuple[Expression, ...]:

@@ -174,10 +174,10 @@ class Actions(BaseDataFrame):
             self.foreachPartition(each)
 
     def foreachPartition(self, f: Callable[[Iterator[Row]], None]) -> None:
-        from simulator.api.rdd_conversions import foreach_partition
+        from simulator.api.rdd_conversions import rdd_of
 
         with self._action("foreachPartition"):
-            foreach_partition(self._frame, f)
+            rdd_of(self._frame).foreachPartition(f)
 
     def mapInPandas(
         self, func: Callable[..., Any], schema: Any, barrier: bool = False, profile: Any = None

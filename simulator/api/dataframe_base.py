@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 import polars as pl
 
-from simulator.api.column import Column, insist
-from simulator.api.row import Row, make_row
+from simulator.api.arguments import insist
+from simulator.api.column import Column
+from simulator.api.row import Row, make_rows
 from simulator.errors import PySparkPicklingError
 from simulator.functions.values import to_python
 from simulator.plan.analyzer.analyzer import name_folding
@@ -75,10 +76,7 @@ class BaseDataFrame:
         self._session.app.options.limits.check("collected_rows", frame.height)
         names, settings = [column.name for column in output], self._session.conf.settings
         columns = [to_python(frame[f"_{i}"], column.data_type, settings) for i, column in enumerate(output)]
-        return [
-            make_row(names, values)
-            for values in (zip(*columns, strict=True) if columns else [()] * frame.height)
-        ]
+        return make_rows(names, columns, frame.height)
 
     @cached_property
     def schema(self) -> StructType:

@@ -3,15 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from simulator.api.column import (
-    Column,
-    ColumnOrName,
-    expect,
-    insist,
-    name_or_column,
-    names_or_columns,
-    unpacked,
-)
+from simulator.api.arguments import insist, unpacked
+from simulator.api.column import Column, ColumnOrName, expect, name_or_column, names_or_columns
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import AnalysisException
 from simulator.functions.casts import can_cast

@@ -3,7 +3,8 @@
 from functools import reduce
 from typing import Any, Self
 
-from simulator.api.column import Column, expect, insist, value_or_column
+from simulator.api.arguments import insist
+from simulator.api.column import Column, expect, value_or_column
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import AnalysisException, PySparkTypeError
 from simulator.plan.analyzer.analyzer import name_folding

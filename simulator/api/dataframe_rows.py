@@ -4,15 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, Self
 
-from simulator.api.column import (
-    Column,
-    ColumnOrName,
-    expect,
-    name_or_column,
-    names_or_columns,
-    sort_orders,
-    unpacked,
-)
+from simulator.api.arguments import unpacked
+from simulator.api.column import Column, ColumnOrName, expect, name_or_column, names_or_columns, sort_orders
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import IllegalArgumentException, PySparkIndexError, PySparkTypeError, PySparkValueError
 from simulator.functions.coercion import is_orderable

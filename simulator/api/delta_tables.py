@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from simulator.api.column import Column, unpacked
+from simulator.api.arguments import unpacked
+from simulator.api.column import Column
 from simulator.api.dataframe import DataFrame
 from simulator.catalog.catalog import Table
 from simulator.catalog.store import resolve

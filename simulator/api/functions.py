@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from simulator.api.active import application
+from simulator.api.arguments import java_text
 from simulator.api.column import Column, ColumnOrName, call, expect, name_or_column, value_or_column
 from simulator.api.function_signatures import NOT_SIMULATED, SIGNATURES, SQL_NAMES
 from simulator.errors import NotSimulated, PySparkValueError
@@ -180,10 +181,7 @@ def _operand(declared: str, value: Any) -> Expression:
         case DataType():
             return value_or_column(value.json())
         case dict():
-            texts = [
-                str(part).lower() if isinstance(part, bool) else str(part) for part in sum(value.items(), ())
-            ]
-            return call("map", *texts)._expression
+            return call("map", *map(java_text, sum(value.items(), ())))._expression
         case list() | tuple():
             return lit(list(value))._expression
     return value_or_column(value)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import groupby, product
 from typing import TYPE_CHECKING, Any
 
-from simulator.api.column import Column, call, expect, insist, name_or_column, unpacked, value_or_column
+from simulator.api.arguments import insist, unpacked
+from simulator.api.column import Column, call, expect, name_or_column, value_or_column
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import (
     AnalysisException,

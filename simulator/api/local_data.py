@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from simulator.api.python_types import checked, infer_schema, is_complete
+from simulator.api.python_types import checked_rows, infer_schema, is_complete
 from simulator.catalog.polars_types import conform, spark_type
 from simulator.cluster.rdd import Scope, source_rdd
 from simulator.cluster.slicing import batch_starts
 from simulator.cluster.tasks import TaskSet, only
-from simulator.errors import NotSimulated, PySparkValueError
+from simulator.errors import NotSimulated, PySparkTypeError, PySparkValueError
 from simulator.functions.values import from_python
 from simulator.plan.expressions import Settings
 from simulator.plan.logical import LogicalPlan
@@ -26,7 +26,7 @@ type Schema = DataType | Sequence[str] | None
 
 
 def schema_for(rows: Sequence[Any], names: Sequence[str] | None) -> StructType:
-    """The schema that PySpark infers from these rows, with the first columns renamed."""
+    """The schema that PySpark infers from these rows. `names` are for the values that have none."""
     if not rows:
         message = "There are no rows to infer a schema from. Give one."
         raise PySparkValueError("CANNOT_INFER_EMPTY_SCHEMA", message, sqlstate="42K09")
@@ -36,10 +36,13 @@ def schema_for(rows: Sequence[Any], names: Sequence[str] | None) -> StructType:
         raise PySparkValueError(
             "CANNOT_DETERMINE_TYPE", f"No value shows the type of {unknown}. Give a schema."
         )
-    return _renamed(schema, names or ())
+    return schema
 
 
-def _renamed(schema: StructType, names: Sequence[str]) -> StructType:
+def renamed(schema: StructType, names: Schema) -> StructType:
+    """A list of names replaces the first ones, but only after the values were found by their own."""
+    if not isinstance(names, Sequence):
+        return schema
     if len(names) > len(schema):
         raise IndexError(f"{len(names)} column names were given for rows of {len(schema)} values")
     names = [*names, *schema.names[len(names) :]]
@@ -49,13 +52,9 @@ def _renamed(schema: StructType, names: Sequence[str]) -> StructType:
 def columns_of(
     rows: Sequence[Any], schema: StructType, settings: Settings, *, verify: bool = True, lenient: bool = False
 ) -> pl.DataFrame:
-    tuples = checked(rows, StructField("", schema, False), verify=verify, lenient=lenient)
-    columns = zip(*tuples, strict=True) if tuples else [()] * len(schema)
+    columns = checked_rows(rows, schema, verify=verify, lenient=lenient)
     return pl.DataFrame(
-        [
-            from_python(list(values), schema[i].dataType, settings).alias(f"_{i}")
-            for i, values in enumerate(columns)
-        ]
+        [from_python(values, schema[i].dataType, settings).alias(f"_{i}") for i, values in enumerate(columns)]
     )
 
 
@@ -65,20 +64,18 @@ def plan_of_list(session: Session, data: Iterable[Any], schema: Schema, *, verif
     limits.check("collected_rows", len(rows))
     if not isinstance(schema, DataType):
         struct, verify = schema_for(rows, schema), False
-        if schema and any(isinstance(row, dict) for row in rows):  # Values are found by their old names.
-            keys = infer_schema(rows).names
-            rows = [list(map(row.get, keys)) if isinstance(row, dict) else row for row in rows]
     elif isinstance(schema, StructType):
         struct = schema
     else:
         struct, rows = StructType([StructField("value", schema)]), [(row,) for row in rows]
+    output = output_of(renamed(struct, schema))
     if rows and not struct:
         raise NotSimulated("createDataFrame with rows of no columns")
     frame = columns_of(
         rows, struct, session.conf.settings, verify=verify, lenient=client.converts_local_values
     )
     if not client.has_rdds:  # It sends the rows inside the plan.
-        return LocalRelation(output_of(struct), LocalRows(frame))
+        return LocalRelation(output, LocalRows(frame))
 
     slices = session.cluster.default_parallelism
     starts = pl.Series(batch_starts(len(rows), slices)[:slices], dtype=pl.Int64)
@@ -90,9 +87,7 @@ def plan_of_list(session: Session, data: Iterable[Any], schema: Schema, *, verif
         tasks.count_input(wanted, source=True, records=False)
         return wanted
 
-    return LogicalRDD(
-        output_of(struct), source_rdd(session.cluster, Scope("parallelize", None), slices, compute)
-    )
+    return LogicalRDD(output, source_rdd(session.cluster, Scope("parallelize", None), slices, compute))
 
 
 def plan_of_pandas(session: Session, data: Any, schema: Schema) -> LogicalPlan:
@@ -115,9 +110,12 @@ def plan_of_columns(
         message = f"The schema has {len(schema)} fields, and the frame has {len(given)} columns."
         raise PySparkValueError("AXIS_LENGTH_MISMATCH", message)
     if not isinstance(schema, StructType):
+        if isinstance(schema, DataType):
+            message = f"The schema of a table of columns must be a struct, not {schema.sql}."
+            raise PySparkTypeError("UNSUPPORTED_DATA_TYPE_FOR_ARROW", message)
         types = [spark_type(column.dtype, TimestampType()) for column in given]
         found = StructType(list(map(StructField, names, types, strict=True)))
-        schema = _renamed(found, schema if isinstance(schema, Sequence) else ())
+        schema = renamed(found, schema)
     columns = [
         _from_arrow(column, field.dataType, session).alias(f"_{i}")
         for i, (column, field) in enumerate(zip(given, schema, strict=True))

@@ -1,12 +1,13 @@
 """How PySpark finds the Spark type of Python values, and checks values against a type that it is given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
-from itertools import count
+from itertools import chain
 from typing import Any
 
+from simulator.api.arguments import java_text
 from simulator.errors import NotSimulated, PySparkTypeError, PySparkValueError
 from simulator.plan import types as t
 
@@ -29,25 +30,42 @@ def infer_schema(rows: Iterable[Any], names: Sequence[str] = ()) -> t.StructType
     """Every row has a say. Parts for which all rows hold None are left as NullType."""
     schema, seen = t.StructType([]), set()
     for row in rows:
-        fields = _named_values(row, names)
-        shape = tuple([(name, type(value)) for name, value in fields])
-        if shape not in seen:
-            schema = _merge_structs(schema, _struct_of(fields)) if schema else _struct_of(fields)
-            if all(kind in _INFERRED for _, kind in shape):
-                seen.add(shape)
+        if (shape := _row_shape(row)) not in seen:
+            seen.add(shape)
+            struct = _struct_of(_named_values(row, names))
+            schema = _merge_structs(schema, struct) if schema else struct
     return schema
+
+
+def _row_shape(row: Any) -> Hashable:
+    """Rows of one shape have one type, and a shape is far quicker to find."""
+    if isinstance(row, (tuple, list)):
+        return tuple(_own_names(row)), *map(_shape, row)
+    fields = row if isinstance(row, dict) else getattr(row, "__dict__", {})
+    return type(row), tuple(fields), *map(_shape, fields.values())
+
+
+def _shape(value: Any) -> Hashable:
+    if (kind := type(value)) in _INFERRED:
+        return kind
+    if isinstance(value, dict):
+        return kind, _shape(list(value)), _shape(list(value.values()))
+    return (kind, *dict.fromkeys(map(_shape, value))) if isinstance(value, list) else _row_shape(value)
 
 
 def is_complete(data_type: t.DataType) -> bool:
     return data_type != _NULL and all(is_complete(part) for _, part, _ in data_type.parts())
 
 
+def _own_names(row: Sequence[Any]) -> Sequence[str]:
+    """Those of a Row or a named tuple."""
+    return getattr(row, "__fields__", None) or getattr(row, "_fields", ())
+
+
 def _named_values(row: Any, names: Sequence[str] = ()) -> list[tuple[str, Any]]:
     if isinstance(row, tuple | list):
-        own = getattr(row, "__fields__", None) or getattr(row, "_fields", None)
-        return list(
-            zip(own or [*names, *(f"_{i + 1}" for i in range(len(names), len(row)))], row, strict=False)
-        )
+        numbered = [f"_{i + 1}" for i in range(len(names), len(row))]
+        return list(zip(_own_names(row) or [*names, *numbered], row, strict=False))
     if isinstance(row, dict) or hasattr(row, "__dict__"):
         return sorted((row if isinstance(row, dict) else vars(row)).items())
     message = f"A row is a tuple, list, dict or object, and this is {type(row).__name__}."
@@ -108,9 +126,17 @@ def _merge_structs(one: t.StructType, other: t.StructType) -> t.StructType:
     return t.StructType([*merged, *(field for field in other if field.name not in one.names)])
 
 
-def checked(
-    values: Sequence[Any], field: t.StructField, *, verify: bool, lenient: bool = False
-) -> Sequence[Any]:
+def checked_rows(
+    rows: Sequence[Any], schema: t.StructType, *, verify: bool, lenient: bool
+) -> list[Sequence[Any]]:
+    """The columns of these rows, each as `_checked` gives it."""
+    if verify and type(None) in map(type, rows):
+        raise PySparkValueError("FIELD_NOT_NULLABLE", "A whole row cannot be None.")
+    columns = _by_field(rows, t.StructField("", schema), schema)
+    return [_checked(*pair, verify=verify, lenient=lenient) for pair in zip(columns, schema, strict=True)]
+
+
+def _checked(values: Sequence[Any], field: t.StructField, *, verify: bool, lenient: bool) -> Sequence[Any]:
     """A column's values, verified, with structs as tuples and whatever is in a string column as text.
 
     `lenient` lets an int stand for a double, as Spark Connect does.
@@ -122,12 +148,11 @@ def checked(
         )
     kinds.discard(type(None))
     if data_type == t.STRING:
-        return values if kinds <= {str} else [value if value is None else _as_text(value) for value in values]
+        return values if kinds <= {str} else [None if v is None else java_text(v) for v in values]
     accepted = _ACCEPTED.get(type(data_type), (object,))
     if lenient and accepted == (float,) and int in kinds:
-        return checked(
-            [float(value) if type(value) is int else value for value in values], field, verify=verify
-        )
+        values = [float(value) if type(value) is int else value for value in values]
+        kinds.discard(int)
     if wrong := {k for k in kinds if not issubclass(k, accepted) or (k is bool and accepted == (int,))}:
         if verify:
             raise _unacceptable(field, next(value for value in values if type(value) in wrong))
@@ -136,7 +161,7 @@ def checked(
     def inner(
         items: Sequence[Any], part: t.DataType, nullable: bool, name: str = field.name
     ) -> Sequence[Any]:
-        return checked(items, t.StructField(name, part, nullable), verify=verify, lenient=lenient)
+        return _checked(items, t.StructField(name, part, nullable), verify=verify, lenient=lenient)
 
     present = [value for value in values if value is not None]
     match data_type:
@@ -154,32 +179,34 @@ def checked(
             items = iter(inner(flat, data_type.valueType, data_type.valueContainsNull))
             return [value and {next(keys): next(items) for _ in value} for value in values]
         case t.StructType():
-            rows = [_in_order(value, field, data_type) for value in present]
             columns = [
-                inner([row[i] for row in rows], f.dataType, f.nullable, f.name)
-                for i, f in zip(count(), data_type)
+                inner(column, f.dataType, f.nullable, f.name)
+                for column, f in zip(_by_field(present, field, data_type), data_type, strict=True)
             ]
-            tuples = zip(*columns, strict=True) if columns else iter([()] * len(rows))
+            tuples = zip(*columns, strict=True) if columns else iter([()] * len(present))
             return [None if value is None else next(tuples) for value in values]
     return values
 
 
-def _in_order(value: Any, field: t.StructField, struct: t.StructType) -> Sequence[Any]:
-    if isinstance(value, tuple | list):
-        if len(value) != len(struct):
-            message = f"The schema has {len(struct)} fields, and {value!r:.200} has {len(value)} values."
-            raise PySparkValueError("FIELD_STRUCT_LENGTH_MISMATCH", message)
-        return value
-    if not isinstance(value, dict) and not hasattr(value, "__dict__"):
-        raise _unacceptable(field, value)
-    return list(map((value if isinstance(value, dict) else vars(value)).get, struct.names))
+def _by_field(structs: Sequence[Any], field: t.StructField, struct: t.StructType) -> list[Sequence[Any]]:
+    """A tuple or a Row gives its values by position, and a dict or an object by name."""
+    names, width = struct.names, len(struct)
+
+    def in_order(value: Any) -> Iterable[Any]:
+        if isinstance(value, (tuple, list)):
+            if len(value) != width:
+                message = f"The schema has {width} fields, and {value!r:.200} has {len(value)} values."
+                raise PySparkValueError("FIELD_STRUCT_LENGTH_MISMATCH", message)
+            return value
+        if not isinstance(value, dict) and not hasattr(value, "__dict__"):
+            raise _unacceptable(field, value)
+        return map((value if isinstance(value, dict) else vars(value)).get, names)
+
+    cells = list(chain.from_iterable(map(in_order, structs)))
+    return [cells[i::width] for i in range(width)]
 
 
 def _unacceptable(field: t.StructField, value: Any) -> PySparkTypeError:
     subject = f"`{field.name}`" if field.name else "A row"
     message = f"{subject} is {field.dataType.sql}, which cannot take {value!r:.200}."
     return PySparkTypeError("FIELD_DATA_TYPE_UNACCEPTABLE" + "_WITH_NAME" * bool(field.name), message)
-
-
-def _as_text(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)

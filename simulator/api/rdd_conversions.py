@@ -1,15 +1,15 @@
 """From a DataFrame to an RDD of Rows, and back. Either way the optimizer loses sight of the rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from simulator.api.context import SparkContext
-from simulator.api.local_data import Schema, columns_of, schema_for
+from simulator.api.local_data import Schema, columns_of, renamed, schema_for
 from simulator.api.python_types import infer_schema, is_complete
 from simulator.api.rdd import RDD
-from simulator.api.row import make_row
+from simulator.api.row import make_rows
 from simulator.cluster import rdd as engine
 from simulator.cluster.pickled import FrameBuilder, batches_by_partition, elements_of
 from simulator.cluster.python import python_worker
@@ -28,23 +28,16 @@ if TYPE_CHECKING:
 
 def rdd_of(frame: DataFrame) -> RDD:
     """With adaptive execution, merely asking for it runs every shuffle in the plan."""
-    with frame._dataset.session.recorder.action("rdd", frame._dataset.id):
+    with frame._action("rdd"):
         execution = frame._dataset.execution()
         note_chance(execution.session, execution.analyzed)
-        return _as_rows(frame, execution, execution.to_rdd())
+        pickled = _pickled_rows(execution)
+    return RDD(SparkContext.of(frame.sparkSession), lambda: pickled)
 
 
-def foreach_partition(frame: DataFrame, f: Callable[[Iterator[Any]], object]) -> None:
-    rdd_of(frame).foreachPartition(f)
-
-
-def _as_rows(frame: DataFrame, execution: QueryExecution, source: engine.RDD) -> RDD:
-    session, output = frame._dataset.session, execution.output
-    names, settings, limits = (
-        [column.name for column in output],
-        session.conf.settings,
-        session.app.options.limits,
-    )
+def _pickled_rows(execution: QueryExecution) -> engine.RDD:
+    output, settings = execution.output, execution.session.conf.settings
+    names, limits = [column.name for column in output], execution.session.app.options.limits
 
     def pickle_rows(rows: pl.DataFrame, _: TaskSet) -> pl.DataFrame:
         limits.check("collected_rows", rows.height)
@@ -53,18 +46,17 @@ def _as_rows(frame: DataFrame, execution: QueryExecution, source: engine.RDD) ->
             columns = [
                 to_python(c, a.data_type, settings) for c, a in zip(values_of(own), output, strict=True)
             ]
-            tuples = zip(*columns, strict=True) if columns else [()] * own.height
-            builder.add(own[PARTITION][0], (make_row(names, values) for values in tuples))
+            builder.add(own[PARTITION][0], make_rows(names, columns, own.height))
         return builder.frame()
 
-    pickled = source.map_partitions(engine.Scope("javaToPython"), pickle_rows, engine.Flow.ROW_FOR_ROW)
-    return RDD(SparkContext.of(frame.sparkSession), lambda: pickled)
+    scope = engine.Scope("javaToPython")
+    return execution.to_rdd().map_partitions(scope, pickle_rows, engine.Flow.ROW_FOR_ROW)
 
 
 def dataframe_of(
     spark: SparkSession, rdd: RDD, schema: Schema, sampling_ratio: float | None, verify: bool
 ) -> DataFrame:
-    session, old_names = spark._session, None
+    session = spark._session
     if isinstance(schema, StructType):
         struct = schema
     elif isinstance(schema, DataType):
@@ -72,23 +64,23 @@ def dataframe_of(
     else:
         with session.recorder.action("createDataFrame"):
             sample = _rows_to_infer_from(rdd, sampling_ratio)
-        struct, old_names, verify = schema_for(sample, schema), infer_schema(sample).names, False
+        struct, verify = schema_for(sample, schema), False
+    output = output_of(renamed(struct, schema))
     settings = session.conf.settings
 
     def unpickle_rows(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
-        partitions, rows = [], []
+        partitions, rows = list[int](), list[Any]()
         with python_worker(session.cluster, tasks):
             for partition, batches in batches_by_partition(frame).items():
-                for row in elements_of(batches):
-                    partitions.append(partition)
-                    rows.append(list(map(row.get, old_names)) if old_names and isinstance(row, dict) else row)
+                rows += elements_of(batches)
+                partitions += [partition] * (len(rows) - len(partitions))
             columns = columns_of(rows, struct, settings, verify=verify).get_columns()
         return pl.DataFrame([pl.Series(PARTITION, partitions, pl.UInt32), *columns])
 
     # PySpark's conversion is one more step of the chain, so a chain that is not persisted runs anew.
     converted = rdd._then("toDF", lambda _, rows: rows)._rdd
     rows = converted.map_partitions(engine.Scope("applySchema"), unpickle_rows, engine.Flow.STREAMING)
-    return spark._frame(LogicalRDD(output_of(struct), rows), "createDataFrame")
+    return spark._frame(LogicalRDD(output, rows), "createDataFrame")
 
 
 def _rows_to_infer_from(rdd: RDD, ratio: float | None) -> Sequence[Any]:

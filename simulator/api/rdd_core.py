@@ -39,12 +39,12 @@ class KeyPartitioner(Struct, frozen=True):
         return self.partitionFunc(key) % self.numPartitions
 
 
-def guarded[**P, T](function: Callable[P, T]) -> Callable[P, T]:
+def guarded[T](function: Callable[[Any], T]) -> Callable[[Any], T]:
     """A StopIteration out of the script's function would end the partition early, with no error."""
 
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+    def call(element: Any) -> T:
         try:
-            return function(*args, **kwargs)
+            return function(element)
         except StopIteration:
             raise PySparkRuntimeError(
                 "STOP_ITERATION_OCCURRED", "The function raised StopIteration."

@@ -105,7 +105,9 @@ class PairRDD(RDDActions):
         partitioner = KeyPartitioner(n := self._reducers(numPartitions), partitionFunc)
         if partitioner == self.partitioner:
             return self
-        placed = self._then("partitionBy", lambda _, pairs: ((partitioner(k), (k, v)) for k, v in pairs))
+        placed = self._then(
+            "partitionBy", lambda _, pairs: ((partitionFunc(k) % n, (k, v)) for k, v in pairs)
+        )
         buckets = placed._run_steps(lambda limits: BucketBuilder(limits, n))
         return self._shuffle("partitionBy", buckets, Partitioner(n, BucketBuilder.place), partitioner)
 

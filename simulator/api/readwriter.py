@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from simulator.api.column import Column, expect, name_or_column, unpacked
+from simulator.api.arguments import java_text, refused, unpacked
+from simulator.api.column import Column, expect, name_or_column
 from simulator.api.dataframe import DataFrame
-from simulator.api.session import SparkSession, option_text
+from simulator.api.session import SparkSession
 from simulator.catalog.formats import format_class
 from simulator.catalog.reading import as_plan, relation_of_paths
 from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated
@@ -60,13 +61,6 @@ def _named(call: str, args: Sequence[Any], options: dict[str, Any]) -> dict[str,
     return dict(zip(names, args, strict=False)) | options
 
 
-def refused(call: str) -> Callable[..., NoReturn]:
-    def refuse(*args: object, **kwargs: object) -> NoReturn:
-        raise NotSimulated(call)
-
-    return refuse
-
-
 class WithOptions:
     def __init__(self) -> None:
         self._options: dict[str, str] = {}  # Spark ignores the case of their names.
@@ -75,7 +69,7 @@ class WithOptions:
 
     def option(self, key: str, value: Any) -> Self:
         if value is not None:
-            self._options[key.lower()] = option_text(value)
+            self._options[key.lower()] = java_text(value)
         return self
 
     def options(self, **options: Any) -> Self:

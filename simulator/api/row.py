@@ -1,15 +1,22 @@
 """`pyspark.sql.Row`: a tuple whose values have names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any, Self
 
-from simulator.errors import PySparkAttributeError, PySparkRuntimeError, PySparkTypeError, PySparkValueError
+from simulator.errors import (
+    PySparkAttributeError,
+    PySparkKeyError,
+    PySparkRuntimeError,
+    PySparkTypeError,
+    PySparkValueError,
+)
 
 
 class Row(tuple[Any, ...]):
     """`Row(a=1)` is a row. `Row("a", "b")` is a row of names, and calling it makes rows with those names."""
 
-    __fields__: list[str]
+    __fields__: list[str]  # A row of values by position has none.
 
     def __new__(cls, *values: Any, **named: Any) -> Self:
         if values and named:
@@ -27,53 +34,63 @@ class Row(tuple[Any, ...]):
         return make_row(list(self), values)
 
     def asDict(self, recursive: bool = False) -> dict[str, Any]:
-        if not self._names:
-            if not self:
-                return {}
+        names = getattr(self, "__fields__", ())
+        if self and not names:
             raise PySparkTypeError(
                 "CANNOT_CONVERT_TYPE", "This Row has no field names, so it cannot be a dict."
             )
-        return dict(zip(self._names, map(_plain, self) if recursive else self, strict=False))
-
-    @property
-    def _names(self) -> list[str]:
-        names: list[str] = self.__dict__.get("__fields__", [])
-        return names
+        return dict(zip(names, map(_plain, self) if recursive else self, strict=False))
 
     def __contains__(self, item: object) -> bool:
-        return item in self._names if self._names else super().__contains__(item)
+        return item in (getattr(self, "__fields__", None) or tuple(self))
 
     def __getitem__(self, item: Any) -> Any:
-        if isinstance(item, int | slice):
-            return super().__getitem__(item)
-        if item not in self._names:
-            raise PySparkValueError(None, str(item))
-        return super().__getitem__(self._names.index(item))
+        if isinstance(item, (int, slice)):
+            return tuple.__getitem__(self, item)
+        try:
+            return tuple.__getitem__(self, self.__fields__.index(item))
+        except ValueError:
+            raise PySparkValueError(None, str(item)) from None
+        except IndexError:
+            raise PySparkKeyError("KEY_NOT_EXISTS", f"This Row has no value for `{item}`.") from None
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or name not in self._names:
-            raise PySparkAttributeError("ATTRIBUTE_NOT_SUPPORTED", f"This Row has no field `{name}`.")
-        return self[name]
+        try:
+            if not name.startswith("__"):
+                return tuple.__getitem__(self, self.__fields__.index(name))
+        except AttributeError, IndexError, ValueError:
+            pass
+        raise PySparkAttributeError("ATTRIBUTE_NOT_SUPPORTED", f"This Row has no field `{name}`.")
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name != "__fields__":
             raise PySparkRuntimeError("READ_ONLY", "A Row cannot be changed.")
-        self.__dict__[name] = value
+        object.__setattr__(self, "__dict__", {name: value})  # The old one may be shared: see `make_rows`.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (make_row, (self._names, tuple(self))) if self._names else (Row, tuple(self))
+        names = getattr(self, "__fields__", None)
+        return (make_row, (names, tuple(self))) if names else (Row, tuple(self))
 
     def __repr__(self) -> str:
-        if not self._names:
+        if not (names := getattr(self, "__fields__", None)):
             return f"<Row({', '.join(map(repr, self))})>"
-        return f"Row({', '.join(f'{n}={v!r}' for n, v in zip(self._names, self, strict=False))})"
+        return f"Row({', '.join(f'{n}={v!r}' for n, v in zip(names, self, strict=False))})"
 
 
 def make_row(names: list[str], values: Iterable[Any]) -> Row:
-    """The rows of one result share one list of names, which may repeat."""
+    """Unlike keyword arguments, the names may repeat."""
     row = tuple.__new__(Row, values)
     row.__dict__["__fields__"] = names
     return row
+
+
+def make_rows(names: list[str], columns: Sequence[Sequence[Any]], count: int) -> list[Row]:
+    """They share their attributes, since a dict for each would be larger than the row itself."""
+    tuples = zip(*columns, strict=True) if columns else repeat((), count)
+    rows, attributes = list(map(tuple.__new__, repeat(Row), tuples)), {"__fields__": names}
+    for row in rows:
+        object.__setattr__(row, "__dict__", attributes)
+    return rows
 
 
 def _plain(value: Any) -> Any:

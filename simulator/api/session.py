@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 import polars as pl
 
 from simulator.api import active
+from simulator.api.arguments import java_text
 from simulator.api.column import Column, expect
 from simulator.api.dataframe import DataFrame
 from simulator.api.modules import SPARK_VERSION
@@ -41,10 +42,6 @@ _NOT_SIMULATED = (
 )
 
 
-def option_text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
 class Builder:
     """The session is there already, as in a notebook, so only its SQL configuration can still change."""
 
@@ -60,7 +57,7 @@ class Builder:
         map: Mapping[str, Any] | None = None,
     ) -> Self:
         pairs = conf.getAll() if conf is not None else map.items() if map is not None else [(key, value)]
-        self._options.update((str(name), option_text(given)) for name, given in pairs)
+        self._options.update((str(name), java_text(given)) for name, given in pairs)
         return self
 
     def master(self, master: str) -> Self:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from simulator.api.column import Column, ColumnOrName, call, expect, name_or_column, unpacked
+from simulator.api.arguments import unpacked
+from simulator.api.column import Column, ColumnOrName, call, expect, name_or_column
 from simulator.api.dataframe_base import BaseDataFrame
 from simulator.errors import IllegalArgumentException, NotSimulated, PySparkTypeError, PySparkValueError
 from simulator.functions.xorshift import new_seed

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
+from simulator.api.arguments import refused
 from simulator.api.column import expect
 from simulator.api.dataframe import DataFrame
-from simulator.api.readwriter import FrameWriter, Reader, refused
+from simulator.api.readwriter import FrameWriter, Reader
 from simulator.api.session import SparkSession
 from simulator.api.streaming_query import StreamingQuery
 from simulator.catalog.catalog import WAREHOUSE

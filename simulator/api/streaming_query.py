@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from simulator.api.readwriter import refused
+from simulator.api.arguments import refused
 from simulator.errors import NotSimulated, StreamingQueryException
 from simulator.streaming.query import StreamExecution, streams_of
 from simulator.trace.model import Notice
