@@ -80,10 +80,8 @@ class Source:
 
     def edited(self, start: tuple[int, int], end: tuple[int, int], text: str) -> str:
         """The lines from one (line, column) to another, with `text` in between. Columns count bytes."""
-        before, after = (
-            self.lines[start[0] - 1].encode()[: start[1]],
-            self.lines[end[0] - 1].encode()[end[1] :],
-        )
+        before = self.lines[start[0] - 1].encode()[: start[1]]
+        after = self.lines[end[0] - 1].encode()[end[1] :]
         return (before.decode() + text + after.decode()).rstrip()
 
 

@@ -250,7 +250,8 @@ class Catalog:
     # Functions
 
     def functionExists(self, functionName: str, dbName: str | None = None) -> bool:
-        return functionName.lower() in self._session.udfs or find(functionName) is not None
+        """Built-in and registered functions are in no schema."""
+        return dbName is None and (functionName.lower() in self._session.udfs or bool(find(functionName)))
 
     def registerFunction(self, name: str, f: Any, returnType: Any = None) -> Any:
         return self._spark.udf.register(name, f, returnType)

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from simulator.cluster.cluster import Cluster
 
 _NOT_SIMULATED = (
-    "addArchive addFile binaryFiles binaryRecords cancelAllJobs cancelJobGroup "
+    "addArchive addFile addJobTag binaryFiles binaryRecords cancelAllJobs cancelJobGroup cancelJobsWithTag "
+    "clearJobTags getJobTags getSystemProperty removeJobTag setInterruptOnCancel "
     "dump_profiles hadoopFile hadoopRDD listArchives listFiles newAPIHadoopFile newAPIHadoopRDD "
     "pickleFile resources sequenceFile setSystemProperty show_profiles sparkUser statusTracker "
     "_gateway _jsc _jvm"
@@ -183,10 +184,8 @@ class SparkContext:
     def parallelize(self, c: Iterable[Any], numSlices: int | None = None) -> RDD:
         from simulator.cluster.pickled import FrameBuilder
 
-        n, limits = (
-            self.defaultParallelism if numSlices is None else int(numSlices),
-            self._cluster.options.limits,
-        )
+        n = self.defaultParallelism if numSlices is None else int(numSlices)
+        limits = self._cluster.options.limits
         if n < 1:
             raise IllegalArgumentException(None, "The number of slices must be positive.")
         limits.check("partitions", n)

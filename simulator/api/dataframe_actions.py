@@ -6,7 +6,6 @@ which classic keeps, shuffle files and all. `count`, `show` and `take` plan a ne
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, pairwise
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from msgspec.structs import replace
 
 from simulator.api.column import Column, call, expect
 from simulator.api.dataframe_base import BaseDataFrame
+from simulator.api.local_iterator import one_at_a_time
 from simulator.api.row import Row
 from simulator.errors import IllegalArgumentException, PySparkValueError, refuse_arguments
 from simulator.execution.results import record_result, result_of
@@ -123,10 +123,7 @@ class Actions(BaseDataFrame):
                 results[results.index(unread)] = replace(whole, line=unread.line)
             return self._rows(fetched[-1], execution.output)
 
-        parts: Iterator[list[Row]] = map(fetch, range(rdd.num_partitions))
-        if prefetchPartitions:
-            parts = (part for part, _ in pairwise(chain(parts, [[]])))
-        return chain.from_iterable(parts)
+        return one_at_a_time(fetch, rdd.num_partitions, prefetch=prefetchPartitions)
 
     def toPandas(self) -> pd.DataFrame:
         frame, output = self._collect_batches("toPandas")
@@ -145,8 +142,12 @@ class Actions(BaseDataFrame):
         from simulator.api.udf import require_pandas
 
         require_pandas(name)
+        from simulator.api.to_pandas import check_field_names
+
         with self._action(name):
             execution = self._dataset.execution()
+            for column in execution.output:
+                check_field_names(column.data_type)
             if not self._session.compute.client.has_rdds:
                 return execution.collect(), execution.output
             with execution.running() as rdd:
@@ -161,9 +162,10 @@ class Actions(BaseDataFrame):
 
         return rdd_of(self._frame)
 
-    def toJSON(self) -> RDD:
+    def toJSON(self, use_unicode: bool = True) -> RDD:
         row = call("to_json", call("struct", Column(UnresolvedStar())))
-        return self._derive(select([row._expression], self._plan), "toJSON").rdd.map(itemgetter(0))
+        rows = self._derive(select([row._expression], self._plan), "toJSON").rdd
+        return rows.map(itemgetter(0) if use_unicode else lambda row: row[0].encode())
 
     def foreach(self, f: Callable[[Row], None]) -> None:
         def each(rows: Iterator[Row]) -> None:

@@ -14,7 +14,7 @@ from simulator.plan.expressions import TRUE, Expression
 from simulator.plan.logical import LogicalPlan
 from simulator.plan.unresolved import UnresolvedRelation
 from simulator.sql.commands import delta, describe
-from simulator.sql.commands.base import Statement, Work, answer
+from simulator.sql.commands.base import Statement, answer
 from simulator.sql.commands.merge import Clause, merge_into
 from simulator.sql.names import Name, parse_multipart
 from simulator.sql.parser import parse_expression
@@ -35,9 +35,11 @@ def configure_spark_with_delta_pip[Builder](
     return spark_session_builder
 
 
-def _expression(value: Value | None) -> Expression:
-    if value is None:
-        return TRUE
+def _condition(value: Value | None) -> Expression:
+    return TRUE if value is None else _expression(value)
+
+
+def _expression(value: Value) -> Expression:
     if not isinstance(value, Column | str):
         raise TypeError(f"Expected a Column or a string of SQL, not {type(value).__name__}. Use F.lit(...).")
     return parse_expression(value) if isinstance(value, str) else value._expression
@@ -94,14 +96,14 @@ class DeltaTable(metaclass=_Refusing):
         return DataFrame(self._spark._session.dataset(plan, operation), self._spark)
 
     def _run(self, verb: str, command: Callable[..., LogicalPlan | None], *args: object) -> DataFrame:
-        work: Work = lambda session: command(session, self._parts, *args)  # noqa: E731
-        return self._frame(Statement(verb, work).run(self._spark._session) or answer("", []), verb)
+        statement = Statement(verb, lambda session: command(session, self._parts, *args))
+        return self._frame(statement.run(self._spark._session) or answer("", []), verb)
 
     def delete(self, condition: Value | None = None) -> None:
-        self._run("delete", delta.delete, self._alias, _expression(condition))
+        self._run("delete", delta.delete, self._alias, _condition(condition))
 
     def update(self, condition: Value | None = None, set: Values | None = None) -> None:
-        self._run("update", delta.update, self._alias, _assignments(set), _expression(condition))
+        self._run("update", delta.update, self._alias, _assignments(set), _condition(condition))
 
     def merge(self, source: DataFrame, condition: Value) -> DeltaMergeBuilder:
         return DeltaMergeBuilder(self, source, _expression(condition), ())
@@ -149,7 +151,7 @@ class DeltaMergeBuilder:
     def _when(
         self, when: str, condition: Value | None, action: str, values: delta.Assignments | None
     ) -> DeltaMergeBuilder:
-        clause = Clause(when, _expression(condition), action, values)
+        clause = Clause(when, _condition(condition), action, values)
         return DeltaMergeBuilder(self._table, self._source, self._on, (*self._clauses, clause))
 
     def whenMatchedUpdate(

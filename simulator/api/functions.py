@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from simulator.api.active import application
-from simulator.api.arguments import java_text
+from simulator.api.arguments import java_text, refused
 from simulator.api.column import Column, ColumnOrName, call, expect, name_or_column, value_or_column
 from simulator.api.function_signatures import NOT_SIMULATED, SIGNATURES, SQL_NAMES
-from simulator.errors import NotSimulated, PySparkValueError
+from simulator.errors import PySparkValueError
 from simulator.plan.expressions import Expression
 from simulator.plan.types import DataType
 from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedFunction, UnresolvedLambda
@@ -114,11 +114,7 @@ def _make(name: str) -> Callable[..., Column]:
         return lambda col: getattr(Column(name_or_column(col)), name)()
     if name not in NOT_SIMULATED.split():
         raise AttributeError(f"module 'pyspark.sql.functions' has no attribute {name!r}")
-
-    def refuse(*args: Any, **keywords: Any) -> Column:
-        raise NotSimulated(f"the function `{name}`")
-
-    return refuse
+    return refused(f"the function `{name}`")
 
 
 def _invoke(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Column:

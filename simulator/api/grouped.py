@@ -1,9 +1,10 @@
 """`groupBy` and its kin, and the `GroupedData` that they return."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby, product
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
+from simulator.api.aggregate_dict import as_classic_reads
 from simulator.api.arguments import insist, unpacked
 from simulator.api.column import Column, call, expect, name_or_column, value_or_column
 from simulator.api.dataframe_base import BaseDataFrame
@@ -94,7 +95,7 @@ class GroupedData:
         if len(exprs) == 1 and isinstance(exprs[0], dict):
             functions = exprs[0]
             if self._frame._session.compute.client.reorders_aggregate_dict:
-                functions = _as_classic_reads(functions)
+                functions = as_classic_reads(functions)
             exprs = tuple(call(function, self._frame._column(name)) for name, function in functions.items())
         insist(all(isinstance(column, Column) for column in exprs), "Each aggregate must be a Column.")
         return self._aggregate([column._expression for column in exprs])
@@ -180,42 +181,3 @@ class GroupedData:
         kind = self._operation[0].upper() + self._operation[1:]
         value = f"[{', '.join(columns[:2])}{more}]"
         return f"GroupedData[grouping expressions: [{keys}], value: {value}, type: {kind}]"
-
-
-def _as_classic_reads(functions: dict[str, str]) -> dict[str, str]:
-    spelled = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
-    return {
-        name: spelled.get(functions[name].lower(), functions[name]) for name in _in_jvm_order(list(functions))
-    }
-
-
-def _in_jvm_order(names: list[str]) -> list[str]:
-    """Classic sends `agg({...})` through a Java HashMap, or past four entries a Scala one."""
-
-    def hash_code(name: str) -> int:
-        return sum(ord(character) * 31**power for power, character in enumerate(reversed(name))) % 2**32
-
-    def scala_hash(name: str) -> int:
-        h = (hash_code(name) + ~(hash_code(name) << 9)) % 2**32
-        h ^= h >> 14
-        h = (h + (h << 4)) % 2**32
-        return h ^ h >> 10
-
-    def trie_order(group: list[str], shift: int) -> list[str]:
-        """Five bits of the hash pick a slot at each level. Names alone in theirs come first."""
-
-        def slot(name: str) -> int:
-            return scala_hash(name) >> shift & 31
-
-        if len(group) == 1 or shift > 32:
-            return group
-        slots = [list(sharing) for _, sharing in groupby(sorted(group, key=slot), slot)]
-        return [
-            name
-            for sharing in sorted(slots, key=lambda s: len(s) > 1)
-            for name in trie_order(sharing, shift + 5)
-        ]
-
-    if len(names) > 4:
-        return trie_order(names, 0)
-    return sorted(names, key=lambda name: (hash_code(name) ^ hash_code(name) >> 16) % 16)

@@ -11,7 +11,7 @@ from simulator.catalog.polars_types import conform, spark_type
 from simulator.cluster.rdd import Scope, source_rdd
 from simulator.cluster.slicing import batch_starts
 from simulator.cluster.tasks import TaskSet, only
-from simulator.errors import NotSimulated, PySparkTypeError, PySparkValueError
+from simulator.errors import NotSimulated, PySparkValueError
 from simulator.functions.values import from_python
 from simulator.plan.expressions import Settings
 from simulator.plan.logical import LogicalPlan
@@ -93,14 +93,16 @@ def plan_of_list(session: Session, data: Iterable[Any], schema: Schema, *, verif
 def plan_of_pandas(session: Session, data: Any, schema: Schema) -> LogicalPlan:
     """It goes through Arrow, so NaN becomes null and a naive timestamp is in the session's time zone."""
     names = list(map(str, data.columns))
-    try:
-        given = [pl.Series(values, nan_to_null=True) for _, values in data.items()]
-        return plan_of_columns(session, names, given, schema)
-    except PySparkValueError:
-        raise
-    except TypeError, ValueError, pl.exceptions.PolarsError:  # PySpark falls back to plain rows too.
-        rows = list(data.itertuples(index=False, name=None))
-        return plan_of_list(session, rows, schema or names, verify=True)
+    if isinstance(schema, StructType) or not isinstance(schema, DataType):
+        try:
+            given = [pl.Series(values, nan_to_null=True) for _, values in data.items()]
+            return plan_of_columns(session, names, given, schema)
+        except PySparkValueError:
+            raise
+        except TypeError, ValueError, pl.exceptions.PolarsError:
+            pass
+    rows = list(data.itertuples(index=False, name=None))  # PySpark falls back to plain rows too.
+    return plan_of_list(session, rows, schema or names, verify=True)
 
 
 def plan_of_columns(
@@ -110,9 +112,6 @@ def plan_of_columns(
         message = f"The schema has {len(schema)} fields, and the frame has {len(given)} columns."
         raise PySparkValueError("AXIS_LENGTH_MISMATCH", message)
     if not isinstance(schema, StructType):
-        if isinstance(schema, DataType):
-            message = f"The schema of a table of columns must be a struct, not {schema.sql}."
-            raise PySparkTypeError("UNSUPPORTED_DATA_TYPE_FOR_ARROW", message)
         types = [spark_type(column.dtype, TimestampType()) for column in given]
         found = StructType(list(map(StructField, names, types, strict=True)))
         schema = renamed(found, schema)

@@ -41,6 +41,7 @@ HOMES = {
         "api.streaming_query": "StreamingQuery StreamingQueryManager",
         "api.udf": "UDFRegistration UserDefinedFunction",
         "api.window": "Window WindowSpec",
+        "cluster.pickled": "portable_hash",
         "cluster.python": "TaskContext",
         "cluster.storage_level": "StorageLevel",
         "errors": "AnalysisException IllegalArgumentException ParseException Py4JError Py4JJavaError "

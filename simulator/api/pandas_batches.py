@@ -1,13 +1,15 @@
 """Between columns and the pandas objects that a pandas UDF sees. Timestamps are in the session's zone."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from simulator.api.to_pandas import pandas_series
+from simulator.api.to_pandas import check_field_names, has_timestamps, map_timestamps, pandas_series
 from simulator.functions.time_zones import python_zone
 from simulator.functions.values import from_python
 from simulator.plan import types as t
@@ -17,6 +19,8 @@ from simulator.plan.expressions import Settings
 def frame_for(
     columns: Sequence[pl.Series], fields: Sequence[tuple[str, t.DataType]], settings: Settings
 ) -> Any:
+    for _, data_type in fields:
+        check_field_names(data_type)
     series = [
         pandas_series(column, data_type, settings)
         for column, (_, data_type) in zip(columns, fields, strict=True)
@@ -26,6 +30,7 @@ def frame_for(
 
 def argument_for(column: pl.Series, data_type: t.DataType, settings: Settings) -> Any:
     """A struct arrives as a DataFrame, and anything else as a Series."""
+    check_field_names(data_type)
     if isinstance(data_type, t.StructType):
         fields = [(field.name, field.dataType) for field in data_type]
         return frame_for(column.struct.unnest().get_columns(), fields, settings)
@@ -38,7 +43,7 @@ def values_of(batch: Any, data_type: t.DataType) -> list[Any]:
         if isinstance(batch, pd.DataFrame) or not hasattr(batch, "__len__"):
             raise TypeError(f"it must return a pandas Series, not a {type(batch).__name__}")
         if isinstance(data_type, t.MapType | t.ArrayType):
-            return [None if pd.isna(value) is True else value for value in batch]
+            return list(map(_with_nulls, batch))
         values: list[Any] = pa.array(batch, from_pandas=True).to_pylist()
         return values
     if not isinstance(batch, pd.DataFrame):
@@ -56,11 +61,25 @@ def values_of(batch: Any, data_type: t.DataType) -> list[Any]:
 
 
 def _field_values(column: Any, field: t.StructField) -> list[Any]:
-    return list(column) if isinstance(field.dataType, t.StructType) else values_of(column, field.dataType)
+    is_struct = isinstance(field.dataType, t.StructType)
+    return list(map(_with_nulls, column)) if is_struct else values_of(column, field.dataType)
+
+
+def _with_nulls(value: Any) -> Any:
+    """Inside an array, a map or a struct too, pandas writes a null as NaN or NaT."""
+    if isinstance(value, dict):
+        return {key: _with_nulls(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return list(map(_with_nulls, value))
+    return None if pd.isna(value) is True else value
 
 
 def column_from(values: list[Any], data_type: t.DataType, settings: Settings) -> pl.Series:
-    if data_type == t.TimestampType():
+    if has_timestamps(data_type):
         zone = python_zone(settings.time_zone)
-        values = [value and value.replace(tzinfo=value.tzinfo or zone) for value in values]
+
+        def in_zone(moment: datetime) -> datetime:
+            return moment.replace(tzinfo=moment.tzinfo or zone)
+
+        values = [map_timestamps(value, data_type, in_zone) for value in values]
     return from_python(values, data_type, settings)

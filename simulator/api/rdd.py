@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
-from simulator.api.rdd_actions import Combine
+from simulator.api.rdd_actions import Combine, recorded
 from simulator.api.rdd_core import Step
 from simulator.api.rdd_debug import debug_string, title_of
 from simulator.api.rdd_files import save_text
@@ -102,10 +102,8 @@ class RDD(PairRDD):
         cluster = self.ctx._cluster
 
         def compute(left: pl.DataFrame, right: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
-            sides, output = (
-                list(map(batches_by_partition, (left, right))),
-                FrameBuilder(cluster.options.limits),
-            )
+            sides = list(map(batches_by_partition, (left, right)))
+            output = FrameBuilder(cluster.options.limits)
             with python_worker(cluster, tasks):
                 for partition in tasks.partitions:
                     output.add(partition, pair_up(*(elements_of(side.get(partition, ())) for side in sides)))
@@ -170,6 +168,7 @@ class RDD(PairRDD):
 
     # Folding in a tree, so that the driver does not get an answer from every partition
 
+    @recorded
     def treeAggregate(self, zeroValue: Any, seqOp: Combine, combOp: Combine, depth: int = 2) -> Any:
         if depth < 1:
             raise ValueError("The depth must be 1 or more.")
@@ -192,6 +191,7 @@ class RDD(PairRDD):
         with self._action("treeAggregate"):
             return level.reduce(combOp)
 
+    @recorded
     def treeReduce(self, f: Combine, depth: int = 2) -> Any:
         def merge(left: list[Any], right: list[Any]) -> list[Any]:
             return [f(left[0], right[0])] if left and right else left or right

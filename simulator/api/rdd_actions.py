@@ -1,81 +1,24 @@
 """RDD actions. Each folds every partition where it is, and then folds the partial answers on the driver."""
 
 import heapq
-import math
 import operator
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import reduce, wraps
 from itertools import islice, pairwise
 from typing import Any, Concatenate
 
+from simulator.api.local_iterator import one_at_a_time
 from simulator.api.rdd_core import RDDCore
+from simulator.api.stat_counter import StatCounter
 from simulator.execution.results import record_value
 
 type Combine = Callable[[Any, Any], Any]
 
 
-class StatCounter:
-    """The count, mean and spread of some numbers, kept in a form that can be merged."""
-
-    def __init__(self, values: Iterator[float]) -> None:
-        self.n, self.mu, self.m2, self.minValue, self.maxValue = 0, 0.0, 0.0, math.inf, -math.inf
-        for value in values:
-            self.n, before = self.n + 1, value - self.mu
-            self.mu += before / self.n
-            self.m2 += before * (value - self.mu)
-            self.minValue, self.maxValue = min(self.minValue, float(value)), max(self.maxValue, float(value))
-
-    def mergeStats(self, other: StatCounter) -> StatCounter:
-        if not (self.n and other.n):
-            return self if self.n else other
-        gap, total = other.mu - self.mu, self.n + other.n
-        # When one side is far larger, moving its mean a little loses the fewest digits.
-        if self.n > 10 * other.n:
-            self.mu += gap * other.n / total
-        elif other.n > 10 * self.n:
-            self.mu = other.mu - gap * self.n / total
-        else:
-            self.mu = (self.mu * self.n + other.mu * other.n) / total
-        self.n, self.m2 = total, self.m2 + (other.m2 + gap * gap * self.n * other.n / total)
-        self.minValue, self.maxValue = min(self.minValue, other.minValue), max(self.maxValue, other.maxValue)
-        return self
-
-    def count(self) -> int:
-        return self.n
-
-    def mean(self) -> float:
-        return self.mu
-
-    def sum(self) -> float:
-        return self.n * self.mu
-
-    def min(self) -> float:
-        return self.minValue
-
-    def max(self) -> float:
-        return self.maxValue
-
-    def variance(self) -> float:
-        return self.m2 / self.n if self.n else math.nan
-
-    def sampleVariance(self) -> float:
-        return self.m2 / (self.n - 1) if self.n > 1 else math.nan
-
-    def stdev(self) -> float:
-        return math.sqrt(self.variance())
-
-    def sampleStdev(self) -> float:
-        return math.sqrt(self.sampleVariance())
-
-    def __repr__(self) -> str:
-        return (
-            f"(count: {self.n}, mean: {self.mu}, stdev: {self.stdev()}, max: {self.max()}, min: {self.min()})"
-        )
-
-
-def _recorded[R: RDDCore, **P, T](action: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], T]:
+def recorded[R: RDDCore, **P, T](action: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], T]:
     """Its answer goes into the trace, unless another action asked for it."""
 
     @wraps(action)
@@ -89,7 +32,7 @@ def _recorded[R: RDDCore, **P, T](action: Callable[Concatenate[R, P], T]) -> Cal
 
 
 def _statistic(name: str) -> Callable[[RDDActions], float]:
-    @_recorded
+    @recorded
     def action(self: RDDActions) -> float:
         with self._action(name):
             return float(getattr(self.stats(), name)())
@@ -97,20 +40,33 @@ def _statistic(name: str) -> Callable[[RDDActions], float]:
     return action
 
 
+def _bucket_finder(edges: Sequence[Any], *, made_even: bool) -> Callable[[Any], int]:
+    """PySpark divides where the edges are evenly spaced, so 0.3 can fall short of an edge at 0.3."""
+    last = len(edges) - 2  # This bucket includes its upper edge.
+    with suppress(TypeError):  # Strings cannot be subtracted.
+        widths = [high - low for low, high in pairwise(edges)]
+        if last and (made_even or max(widths) - min(widths) < 1e-10):
+            width = (edges[-1] - edges[0]) / len(widths)
+            return lambda value: min(int((value - edges[0]) / width), last)
+    return lambda value: min(bisect_right(edges, value) - 1, last)
+
+
 class RDDActions(RDDCore):
-    @_recorded
+    @recorded
     def collect(self) -> list[Any]:
         return self._collect("collect")
 
-    @_recorded
+    @recorded
     def collectAsMap(self) -> dict[Any, Any]:
         return dict(self._collect("collectAsMap"))
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Any]:
-        for partition in range(self.getNumPartitions()):
-            yield from self._collect("toLocalIterator", [partition])
+        def fetch(partition: int) -> list[Any]:
+            return self._collect("toLocalIterator", [partition])
 
-    @_recorded
+        return one_at_a_time(fetch, self.getNumPartitions(), prefetch=prefetchPartitions)
+
+    @recorded
     def take(self, num: int) -> list[Any]:
         """Tries one partition, then guesses from what it found how many more it needs."""
         found: list[Any] = []
@@ -124,14 +80,14 @@ class RDDActions(RDDCore):
                 scanned = batch.stop
         return found[:num]
 
-    @_recorded
+    @recorded
     def first(self) -> Any:
         with self._action("first"):
             if found := self.take(1):
                 return found[0]
         raise ValueError("RDD is empty")
 
-    @_recorded
+    @recorded
     def isEmpty(self) -> bool:
         with self._action("isEmpty"):
             return not self.take(1)
@@ -148,15 +104,15 @@ class RDDActions(RDDCore):
 
         self._each_partition("foreachPartition", run)
 
-    @_recorded
+    @recorded
     def count(self) -> int:
         return sum(self._each_partition("count", lambda elements: sum(1 for _ in elements)))
 
-    @_recorded
+    @recorded
     def sum(self) -> Any:
         return reduce(operator.add, self._each_partition("sum", sum), 0)
 
-    @_recorded
+    @recorded
     def reduce(self, f: Combine) -> Any:
         def of_partition(elements: Iterator[Any]) -> list[Any]:
             return [reduce(f, elements, first) for first in islice(elements, 1)]
@@ -165,32 +121,32 @@ class RDDActions(RDDCore):
             return reduce(f, partial)
         raise ValueError("Can not reduce() empty RDD")
 
-    @_recorded
+    @recorded
     def aggregate(self, zeroValue: Any, seqOp: Combine, combOp: Combine) -> Any:
         return reduce(
             combOp, self._each_partition("aggregate", lambda xs: reduce(seqOp, xs, zeroValue)), zeroValue
         )
 
-    @_recorded
+    @recorded
     def fold(self, zeroValue: Any, op: Combine) -> Any:
         with self._action("fold"):
             return self.aggregate(zeroValue, op, op)
 
-    @_recorded
+    @recorded
     def min(self, key: Callable[[Any], Any] | None = None) -> Any:
         with self._action("min"):
             return self.reduce(lambda a, b: min(a, b, key=key))
 
-    @_recorded
+    @recorded
     def max(self, key: Callable[[Any], Any] | None = None) -> Any:
         with self._action("max"):
             return self.reduce(lambda a, b: max(a, b, key=key))
 
-    @_recorded
+    @recorded
     def top(self, num: int, key: Callable[[Any], Any] | None = None) -> list[Any]:
         return self._best("top", lambda elements: heapq.nlargest(num, elements, key))
 
-    @_recorded
+    @recorded
     def takeOrdered(self, num: int, key: Callable[[Any], Any] | None = None) -> list[Any]:
         if num < 0:
             raise ValueError("takeOrdered needs a number that is not negative.")
@@ -199,14 +155,14 @@ class RDDActions(RDDCore):
     def _best(self, action: str, choose: Callable[[Iterator[Any]], list[Any]]) -> list[Any]:
         return choose(element for best in self._each_partition(action, choose) for element in best)
 
-    @_recorded
+    @recorded
     def countByValue(self) -> dict[Any, int]:
         totals: Counter[Any] = Counter()
         for counts in self._each_partition("countByValue", Counter):
             totals.update(counts)
         return defaultdict(int, totals)
 
-    @_recorded
+    @recorded
     def stats(self) -> StatCounter:
         return reduce(
             StatCounter.mergeStats, self._each_partition("stats", StatCounter), StatCounter(iter(()))
@@ -215,7 +171,7 @@ class RDDActions(RDDCore):
     mean, variance, stdev = _statistic("mean"), _statistic("variance"), _statistic("stdev")
     sampleVariance, sampleStdev = _statistic("sampleVariance"), _statistic("sampleStdev")
 
-    @_recorded
+    @recorded
     def histogram(self, buckets: int | Sequence[Any]) -> tuple[Sequence[Any], list[int]]:
         values = self.filter(lambda value: value is not None and value == value)
         with self._action("histogram"):
@@ -223,9 +179,7 @@ class RDDActions(RDDCore):
             if len(edges) < 2 or (not isinstance(buckets, int) and any(a >= b for a, b in pairwise(edges))):
                 raise ValueError("A histogram needs two edges or more, in rising order.")
             inside = values.filter(lambda value: edges[0] <= value <= edges[-1])
-            counts = inside.map(
-                lambda value: bisect_right(edges, value, hi=len(edges) - 1) - 1
-            ).countByValue()
+            counts = inside.map(_bucket_finder(edges, made_even=isinstance(buckets, int))).countByValue()
         return edges, [counts[bucket] for bucket in range(len(edges) - 1)]
 
     def _even_edges(self, buckets: int) -> list[Any]:

@@ -91,11 +91,9 @@ class RDDCore:
         pickled, cluster = ShippedFunction([step for _, step in self._steps]).pickled(), self.ctx._cluster
 
         def compute(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
-            inputs, counts, output = (
-                batches_by_partition(frame),
-                tasks.counts(frame),
-                builder(cluster.options.limits),
-            )
+            inputs = batches_by_partition(frame)
+            counts = tasks.counts(frame)
+            output = builder(cluster.options.limits)
             with python_worker(cluster, tasks) as worker:
                 for partition in tasks.partitions:
                     worker.begin(partition, counts.get(partition, 0))

@@ -6,7 +6,7 @@ from copy import deepcopy
 from itertools import product
 from typing import Any, Self
 
-from simulator.api.rdd_actions import Combine, RDDActions
+from simulator.api.rdd_actions import Combine, RDDActions, recorded
 from simulator.api.rdd_core import KeyPartitioner
 from simulator.api.rdd_sampling import sampler
 from simulator.cluster import rdd as engine
@@ -67,14 +67,17 @@ class PairRDD(RDDActions):
             "flatMapValues", lambda _, ps: ((p[0], v) for p in ps for v in f(p[1])), keeps_keys=True
         )
 
+    @recorded
     def countByKey(self) -> dict[Any, int]:
         with self._action("countByKey"):
             return self.keys().countByValue()
 
+    @recorded
     def reduceByKeyLocally(self, func: Combine) -> dict[Any, Any]:
         partial = self._each_partition("reduceByKeyLocally", lambda pairs: list(_merged(pairs, _same, func)))
         return dict(_merged((pair for pairs in partial for pair in pairs), _same, func))
 
+    @recorded
     def lookup(self, key: Any) -> list[Any]:
         """With a partitioner, only one partition can have the key."""
         partitions = [self.partitioner(key)] if self.partitioner else None

@@ -16,6 +16,7 @@ from simulator.plan.types import DataType, StructType
 from simulator.plan.unresolved import AnalysisBarrier, Deferred, UnresolvedAttribute, UnresolvedRelation
 from simulator.sql.names import parse_multipart
 from simulator.streaming.relation import is_streaming
+from simulator.trace.model import Notice
 
 if TYPE_CHECKING:
     from simulator.catalog.buckets import BucketSpec
@@ -42,6 +43,9 @@ _PARAMETERS = {
         columnNameOfCorruptRecord dateFormat timestampFormat multiLine allowUnquotedControlChars lineSep
         samplingRatio dropFieldIfAllNull encoding locale pathGlobFilter recursiveFileLookup modifiedBefore
         modifiedAfter allowNonNumericNumbers useUnsafeRow""",
+    "read.parquet": """mergeSchema pathGlobFilter recursiveFileLookup datetimeRebaseMode int96RebaseMode
+        modifiedBefore modifiedAfter""",
+    "readStream.parquet": "mergeSchema pathGlobFilter recursiveFileLookup datetimeRebaseMode int96RebaseMode",
     "read.text": "wholetext lineSep pathGlobFilter recursiveFileLookup modifiedBefore modifiedAfter",
     "write.csv": """mode compression sep quote escape header nullValue escapeQuotes quoteAll dateFormat
         timestampFormat ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace charToEscapeQuoteEscaping encoding
@@ -51,7 +55,7 @@ _PARAMETERS = {
 }
 
 
-def _named(call: str, args: Sequence[Any], options: dict[str, Any]) -> dict[str, Any]:
+def named_options(call: str, args: Sequence[Any], options: dict[str, Any]) -> dict[str, Any]:
     names = _PARAMETERS[call].split()
     if len(args) > len(names):
         raise TypeError(f"{call}() takes at most {len(names) + 1} arguments")
@@ -122,10 +126,10 @@ class Reader(WithOptions):
         return as_plan(relation_of_paths(self._session, format, paths, schema, options))
 
     def csv(self, path: Paths, *args: Any, **options: Any) -> DataFrame:
-        return self.load(path, "csv", **_named("read.csv", args, options))
+        return self.load(path, "csv", **named_options("read.csv", args, options))
 
     def json(self, path: Any, *args: Any, **options: Any) -> DataFrame:
-        options = _named("read.json", args, options)
+        options = named_options("read.json", args, options)
         if not hasattr(path, "getNumPartitions"):
             return self.load(path, "json", **options)
         from simulator.catalog.formats.json import JSON
@@ -136,11 +140,10 @@ class Reader(WithOptions):
         parser = JSON(dict(self.options(**options)._options), self._session.conf.settings)
         return self._spark._frame(parser.plan_of_rdd(self._session, texts, self._schema), "read.json")
 
-    def parquet(self, *paths: str, **options: Any) -> DataFrame:
-        return self.load(paths or options.pop("path", None), "parquet", **options)
-
     def text(self, paths: Paths = None, *args: Any, **options: Any) -> DataFrame:
-        return self.load(paths or options.pop("path", None), "text", **_named("read.text", args, options))
+        return self.load(
+            paths or options.pop("path", None), "text", **named_options("read.text", args, options)
+        )
 
     orc, xml, changes = refused("ORC files"), refused("XML files"), refused("a table's change feed")
 
@@ -155,6 +158,15 @@ class DataFrameReader(Reader):
         parts, options, catalog = parse_multipart(tableName), dict(self._options), self._session.catalog
         with_options = Deferred("table", lambda: AnalysisBarrier(catalog.lookup_relation(parts, options)))
         return self._spark._frame(with_options if options else UnresolvedRelation(parts), "table")
+
+    def parquet(self, *paths: str, **options: Any) -> DataFrame:
+        known = {key: options.pop(key) for key in _PARAMETERS["read.parquet"].split() if key in options}
+        for key in options:
+            message = (
+                f"PySpark's parquet() ignores the keyword `{key}`. Use .option() or .schema() before it."
+            )
+            self._session.recorder.notice(Notice("ignored", message))
+        return self.load(paths, "parquet", **known)
 
     jdbc = refused("JDBC")
 
@@ -277,13 +289,13 @@ class DataFrameWriter(FrameWriter):
         )
 
     def csv(self, path: str, *args: Any, **options: Any) -> None:
-        self.save(path, "csv", **_named("write.csv", args, options))
+        self.save(path, "csv", **named_options("write.csv", args, options))
 
     def json(self, path: str, *args: Any, **options: Any) -> None:
-        self.save(path, "json", **_named("write.json", args, options))
+        self.save(path, "json", **named_options("write.json", args, options))
 
     def parquet(self, path: str, *args: Any, **options: Any) -> None:
-        self.save(path, "parquet", **_named("write.parquet", args, options))
+        self.save(path, "parquet", **named_options("write.parquet", args, options))
 
     def text(self, path: str, compression: str | None = None, lineSep: str | None = None) -> None:
         self.save(path, "text", compression=compression, lineSep=lineSep)
@@ -311,7 +323,9 @@ class DataFrameWriterV2(FrameWriter):
         super().__init__(df)
         self._table = table
 
-    using = WithOptions.format
+    def using(self, provider: str) -> Self:
+        return self.format(provider)
+
     tableProperty = refused("DataFrameWriterV2.tableProperty")
 
     def partitionedBy(self, *cols: Column | str) -> Self:

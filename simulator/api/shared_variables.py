@@ -49,18 +49,18 @@ class Accumulator[T](_Shared):
 
     @property
     def value(self) -> T:
-        self._check_on_driver("VALUE_NOT_ACCESSIBLE")
+        self._check_on_driver()
         return self._value
 
     @value.setter
     def value(self, value: T) -> None:
-        self._check_on_driver("VALUE_NOT_ACCESSIBLE")
+        self._check_on_driver()
         self._value = value
 
-    def _check_on_driver(self, condition: str) -> None:
+    def _check_on_driver(self) -> None:
         if TaskContext.running:
             raise PySparkRuntimeError(
-                condition, "A task can add to an accumulator, but cannot use its value."
+                "VALUE_NOT_ACCESSIBLE", "A task can add to an accumulator, but cannot use its value."
             )
 
     def add(self, term: T) -> None:

@@ -1,17 +1,14 @@
 """`spark.readStream` and `df.writeStream`."""
 
-import io
-import pickle
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, Self
 
 from simulator.api.arguments import refused
 from simulator.api.column import expect
 from simulator.api.dataframe import DataFrame
-from simulator.api.readwriter import FrameWriter, Reader
-from simulator.api.session import SparkSession
+from simulator.api.foreach_batch import BatchFunction, copied, function_sink
+from simulator.api.readwriter import FrameWriter, Reader, named_options
 from simulator.api.streaming_query import StreamingQuery
 from simulator.catalog.catalog import WAREHOUSE
 from simulator.catalog.formats import format_class
@@ -23,19 +20,12 @@ from simulator.errors import (
     AnalysisException,
     IllegalArgumentException,
     NotSimulated,
-    Py4JJavaError,
-    PySparkException,
     PySparkValueError,
-    PythonException,
     refuse_arguments,
 )
-from simulator.execution.query_execution import QueryExecution
 from simulator.plan.analyzer import resolve_expression
 from simulator.plan.analyzer.names import name_expression
 from simulator.plan.logical import LogicalPlan
-from simulator.plan.relations import LogicalRDD, output_of
-from simulator.plan.statistics import Estimator
-from simulator.plan.tree import Boxed
 from simulator.plan.types import StructType, TimestampType
 from simulator.plan.unresolved import AnalysisBarrier, Deferred
 from simulator.sql.names import parse_multipart
@@ -45,7 +35,10 @@ from simulator.streaming.query import StreamExecution, Trigger, streams_of
 from simulator.streaming.relation import EventTimeWatermark, is_streaming, stream_of_paths, stream_of_table
 from simulator.streaming.sinks import V2_WRITE, Sink, file_sink, memory_sink
 
-_MILLISECONDS = {"millisecond": 1, "second": 1e3, "minute": 6e4, "hour": 36e5, "day": 864e5, "week": 6048e5}
+_MILLISECONDS = {
+    "microsecond": 1e-3, "millisecond": 1, "second": 1e3, "minute": 6e4, "hour": 36e5, "day": 864e5,
+    "week": 6048e5,
+}  # fmt: skip
 
 
 def _milliseconds(interval: str) -> float:
@@ -60,7 +53,11 @@ def _milliseconds(interval: str) -> float:
 
 def with_watermark(df: DataFrame, eventTime: str, delayThreshold: str) -> DataFrame:
     def mark(child: LogicalPlan) -> LogicalPlan:
-        _milliseconds(delayThreshold)
+        try:
+            _milliseconds(re.sub("(?i)month|year", "day", delayThreshold))  # A trigger cannot have these.
+        except IllegalArgumentException:
+            message = f"The delay {delayThreshold!r} is not like '10 minutes'."
+            raise AnalysisException("CANNOT_PARSE_INTERVAL", message, sqlstate="22006") from None
         column = resolve_expression(name_expression(eventTime), child, df._dataset.session)
         if column.data_type != TimestampType():
             message = f"The event time `{eventTime}` must be a timestamp."
@@ -78,6 +75,9 @@ class DataStreamReader(Reader):
     ) -> LogicalPlan:
         return stream_of_paths(self._session, format, paths, schema, options)
 
+    def parquet(self, path: str, *args: Any, **options: Any) -> DataFrame:
+        return self.load(path, "parquet", **named_options("readStream.parquet", args, options))
+
     def table(self, tableName: str) -> DataFrame:
         parts, options = parse_multipart(tableName), dict(self._options)
         plan = Deferred("table", lambda: AnalysisBarrier(stream_of_table(self._session, parts, options)))
@@ -91,7 +91,7 @@ class DataStreamWriter(FrameWriter):
         super().__init__(df)
         self._output_mode, self._trigger = "append", Trigger()
         self._name: str | None = None
-        self._function: Callable[[DataFrame, int], object] | None = None
+        self._function: BatchFunction | None = None
         if self._session.compute.client.analyzes_early:
             self._streaming_plan()
 
@@ -137,8 +137,8 @@ class DataStreamWriter(FrameWriter):
             self._trigger = Trigger("Continuous" if continuous else "ProcessingTime", interval)
         return self
 
-    def foreachBatch(self, func: Callable[[DataFrame, int], object]) -> Self:
-        self._function = func if self._session.compute.client.runs_batch_functions else _copied(func)
+    def foreachBatch(self, func: BatchFunction) -> Self:
+        self._function = func if self._session.compute.client.runs_batch_functions else copied(func)
         return self.format("foreachBatch")
 
     def foreach(self, f: Any) -> Self:
@@ -183,17 +183,12 @@ class DataStreamWriter(FrameWriter):
         queryName: str | None = None,
         **options: Any,
     ) -> StreamingQuery:
-        plan, session = (
-            self._prepare(format, outputMode, partitionBy, queryName, {**options, "path": path}),
-            self._session,
-        )
+        plan = self._prepare(format, outputMode, partitionBy, queryName, {**options, "path": path})
+        session = self._session
         match source := self._format or session.compute.default_format:
-            case "foreachbatch":
-                return self._start(
-                    plan,
-                    partial(self._call_function, self._batch_session()),
-                    self._checkpoint(required=False),
-                )
+            case "foreachbatch" if self._function:
+                sink = function_sink(self._df.sparkSession, self._function)
+                return self._start(plan, sink, self._checkpoint(required=False))
             case "memory" if not self._name:
                 raise AnalysisException(
                     "_LEGACY_ERROR_TEMP_1194", "The memory sink names its view by queryName."
@@ -228,10 +223,8 @@ class DataStreamWriter(FrameWriter):
         queryName: str | None = None,
         **options: Any,
     ) -> StreamingQuery:
-        plan, catalog = (
-            self._prepare(format, outputMode, partitionBy, queryName, options),
-            self._session.catalog,
-        )
+        plan = self._prepare(format, outputMode, partitionBy, queryName, options)
+        catalog = self._session.catalog
         name = catalog.qualify(parse_multipart(tableName))
         if not catalog.find(name):
             place = {key: value for key, value in self._options.items() if key == "path"}
@@ -259,10 +252,8 @@ class DataStreamWriter(FrameWriter):
         )
 
     def _checkpoint(self, *, required: bool) -> Checkpoint:
-        store, root = (
-            self._session.app.files,
-            self._session.conf.get("spark.sql.streaming.checkpointLocation"),
-        )
+        store = self._session.app.files
+        root = self._session.conf.get("spark.sql.streaming.checkpointLocation")
         location = self._options.get("checkpointlocation")
         if required and not (location or root):
             message = "This sink needs the option checkpointLocation."
@@ -290,60 +281,7 @@ class DataStreamWriter(FrameWriter):
 
         return add_batch
 
-    def _batch_session(self) -> SparkSession:
-        """A stream has its own copy of the session: the script's `spark` cannot see a batch's views."""
-        outer = self._session
-        if not outer.compute.client.runs_batch_functions:
-            return self._df.sparkSession
-        inner = outer.new_session()
-        inner.parent = outer
-        inner.conf, inner.udfs = outer.conf.overlaid({}), dict(outer.udfs)
-        inner.catalog.namespace, inner.catalog.temporary = (
-            outer.catalog.namespace,
-            dict(outer.catalog.temporary),
-        )
-        return SparkSession(inner)
-
-    def _call_function(self, spark: SparkSession, number: int, batch: LogicalPlan) -> None:
-        """The batch is an RDD that is not yet computed, so each action on it reads the source."""
-        assert self._function
-        execution = QueryExecution(self._session, batch)
-        size, origin = Estimator()(execution.optimized).size, Boxed(execution.executed_plan)
-        rows = LogicalRDD(output_of(batch.schema), execution.to_rdd(), size_in_bytes=size, origin=origin)
-        frame = spark._frame(rows, "foreachBatch")
-        try:
-            self._function(frame, number)
-        except PySparkException, Py4JJavaError:
-            raise
-        except Exception as error:
-            raise PythonException(
-                "FOREACH_BATCH_USER_FUNCTION_ERROR", f"{type(error).__name__}: {error}"
-            ) from error
-
     def _print(self, number: int, batch: LogicalPlan) -> None:
         print(f"{'-' * 43}\nBatch: {number}\n{'-' * 43}")
         frame = self._df.sparkSession._frame(AnalysisBarrier(batch), "console")
         frame.show(int(self._options.get("numrows", 20)), flag(self._options, "truncate", True))
-
-
-def _copied[T](function: T) -> T:
-    """A client's function runs elsewhere, on copies of its variables. Spark's objects still work there."""
-    import cloudpickle
-
-    kept: list[object] = []
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def persistent_id(self, value: object) -> int | None:
-            if not str(getattr(value, "__module__", "")).startswith("simulator."):
-                return None
-            kept.append(value)
-            return len(kept) - 1
-
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, position: int) -> object:
-            return kept[position]
-
-    buffer = io.BytesIO()
-    Pickler(buffer).dump(function)
-    copy: T = Unpickler(io.BytesIO(buffer.getvalue())).load()
-    return copy

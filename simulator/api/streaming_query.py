@@ -88,9 +88,10 @@ class StreamingQuery:
 class StreamingQueryManager:
     def __init__(self, spark: SparkSession) -> None:
         self._session = spark._session
-        self._streams = [
-            stream for stream in streams_of(self._session.app) if stream.session is self._session
-        ]
+
+    @property
+    def _streams(self) -> list[StreamExecution]:
+        return [stream for stream in streams_of(self._session.app) if stream.session is self._session]
 
     @property
     def active(self) -> list[StreamingQuery]:

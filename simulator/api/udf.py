@@ -90,12 +90,10 @@ class UserDefinedFunction:
         return build
 
     def _builder(self, function: ShippedFunction) -> Callable[..., PythonUDF]:
-        name, data_type, eval_type, deterministic = (
-            self._name,
-            self.returnType,
-            self.evalType,
-            self.deterministic,
-        )
+        name = self._name
+        data_type = self.returnType
+        eval_type = self.evalType
+        deterministic = self.deterministic
         return lambda *args: PythonUDF(
             name, function, args, data_type, eval_type, new_expr_id(), deterministic
         )

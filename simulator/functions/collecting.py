@@ -5,13 +5,14 @@ from typing import Any
 
 import polars as pl
 
+from simulator.errors import NotSimulated
 from simulator.functions import nested
 from simulator.functions.aggregates import AGGREGATE, NEVER_NULL
 from simulator.functions.aggregation import Aggregate, Reduce
 from simulator.functions.coercion import check_orderable, is_orderable, type_mismatch
 from simulator.functions.evaluate import fold
 from simulator.functions.hashing import murmur3
-from simulator.functions.parameters import ANY, Constant
+from simulator.functions.parameters import ANY, Constant, one_of
 from simulator.functions.registry import spark_function
 from simulator.functions.resolve import wrong_argument_count
 from simulator.functions.sorting import sort_rows
@@ -104,6 +105,8 @@ class CollectSet(Collecting):
 def _with_delimiter_and_order(call: Call) -> Call:
     """The keys of WITHIN GROUP come as sort orders. Their directions become the call's detail."""
     value, delimiter = (*call.args, Literal(None, t.STRING))[:2]
+    if value.data_type == t.BinaryType():
+        raise NotSimulated(f"{call.function.spelling} of binary values", "Cast them to strings.")
     order = [key for key in call.args[2:] if isinstance(key, SortOrder)]
     if len(order) < len(call.args[2:]):
         raise wrong_argument_count(call.function, "1 or 2", len(call.args))
@@ -128,7 +131,7 @@ def _listagg_name(call: Call) -> str:
 
 
 @spark_function(
-    t.STRING,
+    one_of(t.STRING, t.BinaryType),
     Constant(t.STRING, required=True),
     ANY,
     name="listagg",

@@ -9,8 +9,18 @@ from simulator.functions.literals import literal
 from simulator.functions.parameters import Accepts, Constant
 from simulator.functions.registry import Function, lookup
 from simulator.plan.compound import AggregateExpression
-from simulator.plan.expressions import Call, Expression, Literal, Settings, new_expr_id
-from simulator.plan.types import BOOLEAN, NULL, ArrayType, DataType, MapType, StructType
+from simulator.plan.expressions import Call, Cast, Expression, Literal, Settings, new_expr_id
+from simulator.plan.types import (
+    BOOLEAN,
+    DOUBLE,
+    FLOAT,
+    NULL,
+    ArrayType,
+    DataType,
+    MapType,
+    StructType,
+    TimestampType,
+)
 
 _CAN_IGNORE_NULLS = ("first", "last", "any_value", "lag", "lead", "nth_value")
 
@@ -39,8 +49,27 @@ def resolve_call(
         raise AnalysisException(condition, f"The filter {filter.sql} is not boolean.", sqlstate="42903")
     resolved = typed_call(function, args, settings, detail=ignore_nulls or None)
     if is_aggregate and isinstance(resolved, Call):
+        if is_distinct and function.name == "listagg":
+            _check_distinct_order(resolved)
         return AggregateExpression(resolved, new_expr_id(), is_distinct, filter)
     return resolved
+
+
+def _check_distinct_order(listagg: Call) -> None:
+    """DISTINCT keeps one row for each value, so only the value itself is left to order by."""
+    value, _, *keys = listagg.args
+    order = [key.canonical for key in keys]
+    if order in ([], [value.canonical]):
+        return
+    condition = "INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT"
+    message = f"With DISTINCT, `{listagg.function.spelling}` can be ordered only by {value.sql}."
+    if isinstance(value, Cast) and order == [value.child.canonical]:
+        source = value.child.data_type
+        if source not in (FLOAT, DOUBLE, TimestampType()) and not source.parts():
+            return
+        condition += "_UNSAFE_CAST"
+        message = f"Values of {source.sql} do not match their strings one to one. Order by the string."
+    raise AnalysisException(condition, message, sqlstate="42K0K")
 
 
 def typed_call(

@@ -129,10 +129,8 @@ class Flow:
         if node.handlers:
             after, self.judge.state = self.judge.state, before.join(self.judge.state)
             recovered = self.branches([handler.body for handler in node.handlers])
-            goes_on, self.judge.state = (
-                goes_on or recovered,
-                after.join(self.judge.state) if recovered else after,
-            )
+            goes_on = goes_on or recovered
+            self.judge.state = after.join(self.judge.state) if recovered else after
         self.block(node.orelse)
         returned = next((self.known(each.value) for each in node.body if isinstance(each, ast.Return)), None)
         goes_on = self.block(node.finalbody) and goes_on

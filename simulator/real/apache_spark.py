@@ -143,8 +143,6 @@ def share_out(log: Path, steps: list[Step]) -> Run:
         if end:  # With no marker at its end, the statement stopped Spark, and nothing is stored.
             latest = logged.steps[end - 1]
             step.storage = [replace(entry, line=line_of[entry.line]) for entry in latest.storage]
-            step.start_ms, step.end_ms = (
-                logged.steps[start].start_ms if start < end else latest.end_ms,
-                latest.end_ms,
-            )
+            step.start_ms = logged.steps[start].start_ms if start < end else latest.end_ms
+            step.end_ms = latest.end_ms
     return logged

@@ -6,6 +6,7 @@ call stays as written, and only Spark's keywords are keywords: the rest is a syn
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any, ClassVar, NoReturn
 
 from sqlglot import Token, TokenType, exp
@@ -268,7 +269,7 @@ class SparkSqlParser(Parser):
     def _parse_worded_call(self) -> exp.Expr:
         name = self._tokens[self._index - 2].text.lower()
         args = [self.required(self._parse_bitwise())]
-        words = [word for word in _ARGUMENT_WORDS[name.upper()] if self._parse_argument(word, args)]
+        words = list(takewhile(lambda word: self._parse_argument(word, args), _ARGUMENT_WORDS[name.upper()]))
         while not words and self._match(TokenType.COMMA):
             args.append(self.required(self._parse_disjunction()))
         if words and name == "extract":
@@ -285,10 +286,11 @@ class SparkSqlParser(Parser):
 
     def _parse_spark_trim(self) -> exp.Expr:
         sides = {"BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
-        name = sides[self._prev.text.upper()] if self._match_texts(sides) else "trim"
+        side = self._prev.text.upper() if self._match_texts(sides) else ""
         args = self._parse_csv(self._parse_disjunction)
-        self._parse_argument("FROM", args)
-        return self._closed(call(name, *args))
+        if not self._parse_argument("FROM", args) and side:
+            self.fail()
+        return self._closed(call(sides.get(side, "trim"), *args))
 
     def _parse_escape(self, this: exp.Expr | None) -> exp.Expr | None:
         return (
@@ -322,7 +324,7 @@ class SparkSqlParser(Parser):
         return exp.Cluster(expressions=self._parse_csv(self._parse_disjunction))
 
     def _parse_join(self, *args: Any, **kwargs: Any) -> exp.Join | None:
-        cross = self._curr.token_type == TokenType.CROSS
+        cross = TokenType.CROSS in (self._curr.token_type, self._next.token_type)  # After NATURAL, too.
         join = super()._parse_join(*args, **kwargs)
         if join and join.kind == "CROSS" and not cross:
             join.set("kind", None)  # To Spark, JOIN with no ON is still an inner join.

@@ -216,7 +216,7 @@ class ExpressionTranslator(ABC):
     def _like(self, tree: exp.Expr, *escape: Expression) -> Expression:
         name, value, pattern = _OPERATORS[type(tree)], self.expression(tree.this), tree.expression
         quantifier = pattern.name.upper() if isinstance(pattern, exp.Anonymous) else None
-        if quantifier not in ("ANY", "SOME", "ALL") or not pattern.expressions:
+        if quantifier not in ("ANY", "SOME", "ALL") or not pattern.expressions or escape:
             return function(name, value, self.expression(pattern), *escape)
         tests: list[Expression] = [
             function(name, value, each) for each in self.expressions(pattern.expressions)
@@ -235,10 +235,8 @@ class ExpressionTranslator(ABC):
             case exp.IgnoreNulls() | exp.RespectNulls():
                 return self._call(tree.this).copy(ignore_nulls=isinstance(tree, exp.IgnoreNulls))
             case exp.WithinGroup():
-                call, (first, *others) = (
-                    self._call(tree.this),
-                    map(self.sort_order, tree.expression.expressions),
-                )
+                call = self._call(tree.this)
+                first, *others = map(self.sort_order, tree.expression.expressions)
                 if call.name in ("listagg", "string_agg"):
                     value, delimiter = (*call.args, Literal(None, t.STRING))[:2]
                     return call.copy(args=(value, delimiter, *call.args[2:], first, *others))
@@ -302,8 +300,8 @@ class ExpressionTranslator(ABC):
         if isinstance(offset, UnresolvedAttribute):
             message = "The bound of a window frame must be a constant."
             raise ParseException("INVALID_SQL_SYNTAX.INVALID_WINDOW_FRAME_BOUND", message, sqlstate="42000")
-        if not isinstance(offset, Literal) or isinstance(
-            offset.data_type, t.YearMonthIntervalType | t.StringType
+        if not isinstance(offset, Literal) or not isinstance(
+            offset.data_type, t.NumericType | t.DayTimeIntervalType
         ):
             raise NotSimulated(
                 "a window frame whose bound is not a plain number or an interval of days or times"

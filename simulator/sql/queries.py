@@ -1,11 +1,12 @@
 """A query's clauses, applied in the order in which SQL evaluates them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from sqlglot import exp
 
-from simulator.errors import AnalysisException, NotSimulated, ParseException
+from simulator.errors import NotSimulated, ParseException
 from simulator.functions.registry import find
 from simulator.plan import logical
 from simulator.plan.analyzer.names import UNASSIGNED
@@ -27,7 +28,7 @@ from simulator.plan.unresolved import (
 from simulator.sql.dialect import Node
 from simulator.sql.expressions import only
 from simulator.sql.names import syntax_error
-from simulator.sql.relations import RelationTranslator, with_constants
+from simulator.sql.relations import RelationTranslator, counted
 
 _ORDERINGS = ("order", "sort", "distribute", "cluster")
 _AROUND_A_QUERY = ("with_", *_ORDERINGS, "limit", "offset")
@@ -50,7 +51,7 @@ type Sets = list[tuple[Expression, ...]]
 class QueryTranslator(RelationTranslator):
     def query(self, tree: exp.Expr) -> LogicalPlan:
         outer = self.windows
-        self.windows = {window.name.lower(): window for window in tree.args.get("windows") or ()}
+        self.windows = _by_name(tree.args.get("windows") or ())
         plan = self._limited(tree, self._ordered(tree, self._body(tree)))
         self.windows = outer
         return self.with_ctes(tree.args.get("with_"), plan)
@@ -78,11 +79,9 @@ class QueryTranslator(RelationTranslator):
                 return self._select(tree)
             case exp.SetOperation():
                 only(tree, "this", "expression", "distinct", *_AROUND_A_QUERY)
-                left, right, distinct = (
-                    self.query(tree.this),
-                    self.query(tree.expression),
-                    tree.args["distinct"],
-                )
+                left = self.query(tree.this)
+                right = self.query(tree.expression)
+                distinct = tree.args["distinct"]
                 if isinstance(tree, exp.Union):
                     return (
                         Distinct(logical.Union((left, right))) if distinct else logical.Union((left, right))
@@ -192,6 +191,8 @@ class QueryTranslator(RelationTranslator):
             by = self.expressions(keys)
             return Sort(tuple(map(SortOrder, by)), False, logical.RepartitionByExpression(by, plan))
         if keys := clauses.get("distribute"):
+            if any(key.args.get("desc") is not None for key in keys):
+                raise syntax_error("DISTRIBUTE BY", self.text, "Only SORT BY takes ASC or DESC.")
             plan = logical.RepartitionByExpression(self.expressions(key.this for key in keys), plan)
         if keys := clauses.get("order") or clauses.get("sort"):
             order = tuple(self.sort_order(key).copy(child=self._key(key.this)) for key in keys)
@@ -202,8 +203,16 @@ class QueryTranslator(RelationTranslator):
         for clause, node in (("offset", logical.Offset), ("limit", logical.limit)):
             if (count := tree.args.get(clause)) and not isinstance(count.expression, exp.Var):  # LIMIT ALL
                 only(count, "expression")
-                plan = _counted(clause.upper(), self.expression(count.expression), node, plan)
+                plan = counted(clause.upper(), self.expression(count.expression), node, plan)
         return plan
+
+
+def _by_name(windows: Sequence[exp.Window]) -> dict[str, exp.Window]:
+    named = {window.name.lower(): window for window in windows}
+    if len(named) < len(windows):
+        condition = "INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION"
+        raise ParseException(condition, "The WINDOW clause defines one name twice.", sqlstate="42000")
+    return named
 
 
 def _is_aggregate(expression: Expression) -> bool:
@@ -214,20 +223,4 @@ def _is_aggregate(expression: Expression) -> bool:
 def _cube(items: Sequence[tuple[Expression, ...]]) -> Sets:
     if len(items) > 12:
         raise NotSimulated("a CUBE of more than 12 columns")
-    if not items:
-        return [()]
-    rest = _cube(items[1:])
-    return [items[0] + keys for keys in rest] + rest
-
-
-def _counted(
-    clause: str, count: Expression, node: Callable[[int, LogicalPlan], LogicalPlan], plan: LogicalPlan
-) -> LogicalPlan:
-    def build(rows: Literal) -> LogicalPlan:
-        problem = "DATA_TYPE" if rows.data_type != INT else "IS_NULL" if rows.value is None else "IS_NEGATIVE"
-        if problem != "IS_NEGATIVE" or rows.value < 0:
-            message = f"{clause} needs an INT of 0 or more, not {rows.sql}."
-            raise AnalysisException(f"INVALID_LIMIT_LIKE_EXPRESSION.{problem}", message, sqlstate="42K0E")
-        return node(rows.value, plan)
-
-    return build(count) if isinstance(count, Literal) else with_constants(clause, [count], build)
+    return [sum(kept, ()) for kept in product(*[(keys, ()) for keys in items])]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from simulator.errors import AnalysisException, NotSimulated, ParseException
+from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated, ParseException
 from simulator.functions.evaluate import fold
 from simulator.functions.registry import find
 from simulator.plan import types as t
@@ -51,6 +51,21 @@ def with_constants(what: str, values: Sequence[Expression], build: Callable[...,
 
     columns = tuple(Alias(value, what, UNASSIGNED) for value in values)
     return Deferred(what, folded, (Project(columns, OneRowRelation(())),))
+
+
+def counted(
+    clause: str, count: Expression, node: Callable[[int, LogicalPlan], LogicalPlan], plan: LogicalPlan
+) -> LogicalPlan:
+    def build(rows: Literal) -> LogicalPlan:
+        problem = (
+            "DATA_TYPE" if rows.data_type != t.INT else "IS_NULL" if rows.value is None else "IS_NEGATIVE"
+        )
+        if problem != "IS_NEGATIVE" or rows.value < 0:
+            message = f"{clause} needs an INT of 0 or more, not {rows.sql}."
+            raise AnalysisException(f"INVALID_LIMIT_LIKE_EXPRESSION.{problem}", message, sqlstate="42K0E")
+        return node(rows.value, plan)
+
+    return build(count) if isinstance(count, Literal) else with_constants(clause, [count], build)
 
 
 def _range(*bounds: Literal) -> Range:
@@ -176,6 +191,14 @@ class RelationTranslator(ExpressionTranslator):
         if words not in _JOINS:
             raise syntax_error(words, self.text)
         how, condition = _JOINS[words], tree.args.get("on")
+        if tree.method and (condition or tree.args.get("using")):
+            raise syntax_error("ON" if condition else "USING", self.text)
+        if tree.method and how == "Cross":
+            raise ParseException(
+                "INCOMPATIBLE_JOIN_TYPES", "A join cannot be both NATURAL and CROSS.", sqlstate="42613"
+            )
+        if tree.method and how in ("LeftSemi", "LeftAnti"):
+            raise IllegalArgumentException(None, f"A {words} join cannot be NATURAL. Give it USING (...).")
         if isinstance(tree.this, exp.Lateral):
             if condition or how not in ("Inner", "Cross"):
                 raise NotSimulated("an outer or conditional LATERAL join", "Use LATERAL VIEW [OUTER].")
@@ -199,9 +222,7 @@ class RelationTranslator(ExpressionTranslator):
     def _sample(self, tree: exp.TableSample, plan: LogicalPlan) -> LogicalPlan:
         only(tree, "percent", "size", "seed")
         if size := tree.args.get("size"):
-            return with_constants(
-                "TABLESAMPLE", [self.expression(size)], lambda rows: limit(rows.value, plan)
-            )
+            return counted("TABLESAMPLE", self.expression(size), limit, plan)
         seed = tree.args.get("seed")
         if not seed:
             raise NotSimulated("TABLESAMPLE without a seed", "Add REPEATABLE (42), or use df.sample().")

@@ -90,7 +90,10 @@ def insert(sql: StatementReader, with_ctes: WithCtes = lambda plan: plan) -> Wor
     columns = sql.bracketed(sql.identifier) if sql.at("(") and not sql.at_query else None
     sql.refuse("INSERT", "IF NOT EXISTS", "REPLACE ON", "REPLACE USING")
     if not overwrite and sql.accept("REPLACE WHERE"):
-        return partial(delta.replace_where, parts=name, condition=sql.value(), query=with_ctes(sql.query()))
+        if partition or columns:
+            raise NotSimulated("REPLACE WHERE with a PARTITION or a list of columns")
+        condition, query = sql.value(), with_ctes(sql.query())
+        return partial(delta.replace_where, parts=name, condition=condition, query=query, by_name=by_name)
     query = with_ctes(sql.query())
     return partial(
         tables.insert,
@@ -128,7 +131,8 @@ def comment(sql: StatementReader) -> Work:
 
 
 def _partition_value(sql: StatementReader) -> tuple[str, Expression]:
-    name, _ = sql.identifier(), sql.expect("=")
+    name = sql.identifier()
+    sql.expect("=")
     return name.lower(), sql.constant()
 
 
@@ -141,7 +145,9 @@ def alter(sql: StatementReader) -> Work:
         columns = sql.bracketed(sql.identifier) if sql.at("(") else sql.listed(sql.identifier)
         return partial(altering.drop_columns, parts=name, columns=columns, if_exists=if_exists)
     if sql.accept("RENAME COLUMN"):
-        old, _, new = sql.identifier(), sql.expect("TO"), sql.identifier()
+        old = sql.identifier()
+        sql.expect("TO")
+        new = sql.identifier()
         return partial(altering.rename_column, parts=name, old=old, new=new)
     if sql.accept("ALTER COLUMN", "CHANGE COLUMN"):
         column = sql.identifier()
@@ -175,7 +181,9 @@ def _condition(sql: StatementReader, word: str) -> Expression:
 
 
 def update(sql: StatementReader) -> Work:
-    name, alias, _ = sql.name(), sql.alias("SET"), sql.expect("SET")
+    name = sql.name()
+    alias = sql.alias("SET")
+    sql.expect("SET")
     values = sql.listed(lambda: assignment(sql))
     return partial(delta.update, parts=name, alias=alias, values=values, condition=_condition(sql, "WHERE"))
 
@@ -189,8 +197,12 @@ def delete(sql: StatementReader) -> Work:
 def merge(sql: StatementReader, with_ctes: WithCtes = lambda plan: plan) -> Work:
     sql.refuse("MERGE", "WITH SCHEMA EVOLUTION")
     sql.expect("INTO")
-    name, alias, _ = sql.name(), sql.alias("USING"), sql.expect("USING")
-    source, _, condition = with_ctes(sql.relation()), sql.expect("ON"), sql.value()
+    name = sql.name()
+    alias = sql.alias("USING")
+    sql.expect("USING")
+    source = with_ctes(sql.relation())
+    sql.expect("ON")
+    condition = sql.value()
     clauses = []
     while sql.accept("WHEN"):
         clauses.append(_merge_clause(sql))
@@ -200,7 +212,8 @@ def merge(sql: StatementReader, with_ctes: WithCtes = lambda plan: plan) -> Work
 def _merge_clause(sql: StatementReader) -> Clause:
     when = sql.expect("MATCHED", "NOT MATCHED BY SOURCE", "NOT MATCHED BY TARGET", "NOT MATCHED")
     when = when.removesuffix(" BY TARGET")
-    condition, _ = _condition(sql, "AND"), sql.expect("THEN")
+    condition = _condition(sql, "AND")
+    sql.expect("THEN")
     action = sql.expect("INSERT") if when == "NOT MATCHED" else sql.expect("UPDATE SET", "DELETE").split()[0]
     if action == "DELETE":
         return Clause(when, condition, action, [])
@@ -208,7 +221,9 @@ def _merge_clause(sql: StatementReader) -> Clause:
         return Clause(when, condition, action, None)
     if action == "UPDATE":
         return Clause(when, condition, action, sql.listed(lambda: assignment(sql)))
-    columns, _, values = sql.bracketed(sql.name), sql.expect("VALUES"), sql.bracketed(sql.value)
+    columns = sql.bracketed(sql.name)
+    sql.expect("VALUES")
+    values = sql.bracketed(sql.value)
     if len(columns) != len(values):
         message = f"INSERT names {len(columns)} columns and gives {len(values)} values."
         raise ParseException("MERGE_INSERT_VALUE_COUNT_MISMATCH", message, sqlstate="21S01")
@@ -227,7 +242,8 @@ def optimize(sql: StatementReader) -> Work:
 def vacuum(sql: StatementReader) -> Work:
     name, hours = sql.name(), delta.RETENTION_HOURS
     if sql.accept("RETAIN"):
-        hours, _ = sql.integer(), sql.expect("HOURS")
+        hours = sql.integer()
+        sql.expect("HOURS")
     sql.refuse("VACUUM", "DRY RUN", "LITE", "FULL")
     return partial(delta.vacuum, parts=name, hours=hours)
 

@@ -10,6 +10,7 @@ from simulator.catalog.reading import check_distinct_names
 from simulator.catalog.writing import table_exists_error
 from simulator.errors import AnalysisException
 from simulator.functions.evaluate import fold
+from simulator.pipelines.refusals import invalid_alter
 from simulator.plan.analyzer import resolve_expression
 from simulator.plan.expressions import Cast, Expression
 from simulator.plan.relations import OneRowRelation
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
 def _alterable(session: Session, parts: Name, needs_delta: str | None = None) -> Table:
     table = session.catalog.table(parts)
     if table.kind in ("materialized view", "streaming table"):
-        from simulator.pipelines.refusals import invalid_alter
-
         raise invalid_alter(table.kind)
     if needs_delta and not table.log:
         raise unsupported(table.name, needs_delta)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from simulator.catalog import assignment, delta_writing
 from simulator.catalog.catalog import Table
-from simulator.catalog.reading import relation_of_table, version_wanted
+from simulator.catalog.reading import check_distinct_names, relation_of_table, version_wanted
 from simulator.catalog.write_job import Destination
 from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated
 from simulator.plan.expressions import TRUE, Alias, Cast, Expression, SortOrder
@@ -99,9 +99,13 @@ def delete(session: Session, parts: Name, alias: str | None, condition: Expressi
     return _change_rows(session, table, "DELETE", alias, condition, lambda scan: Filter(kept, scan))
 
 
-def replace_where(session: Session, parts: Name, condition: Expression, query: LogicalPlan) -> None:
+def replace_where(
+    session: Session, parts: Name, condition: Expression, query: LogicalPlan, by_name: bool
+) -> None:
     table, analyzed = delta_table(session, parts, "REPLACE WHERE"), session.analyze(query)
-    values = assignment.by_position(table, analyzed.output, table.schema.names)
+    names = (analyzed if by_name else table).schema.names
+    check_distinct_names(names)
+    values = assignment.by_position(table, analyzed.output, names)
     rows = assignment.assign(session, table, values, analyzed)
     delta_writing.write(session, rows, Destination.of(table, {}), overwrite=True, replace_where=condition)
 
@@ -109,10 +113,8 @@ def replace_where(session: Session, parts: Name, condition: Expression, query: L
 def optimize(session: Session, parts: Name, keys: Sequence[Name]) -> LogicalPlan:
     """One file for each partition. A Z-order is modelled as a plain sort."""
     table = delta_table(session, parts, "OPTIMIZE")
-    relation, order = (
-        relation_of_table(session, table, {}),
-        tuple(SortOrder(UnresolvedAttribute(k)) for k in keys),
-    )
+    relation = relation_of_table(session, table, {})
+    order = tuple(SortOrder(UnresolvedAttribute(k)) for k in keys)
     files = relation.index.files()
 
     def compacted(scan: LogicalPlan) -> LogicalPlan:

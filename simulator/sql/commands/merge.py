@@ -100,10 +100,8 @@ class MergeJoin:
     def _values(self, clause: Clause) -> dict[str, Expression]:
         values, side = clause.values, self.visible_to(clause)
         if values is None:
-            values, side = (
-                [((name,), UnresolvedAttribute((name,))) for name in self.table.schema.names],
-                self.source,
-            )
+            values = [((name,), UnresolvedAttribute((name,))) for name in self.table.schema.names]
+            side = self.source
         return {name: self.resolved(value, side) for name, value in by_column(self.table, values).items()}
 
 

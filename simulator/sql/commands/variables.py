@@ -89,6 +89,9 @@ def assign(session: Session, values: Sequence[tuple[Name, Expression]]) -> None:
             raise AnalysisException(
                 "UNRESOLVED_VARIABLE", message, hint="DECLARE it first.", sqlstate="42883"
             )
+        if _key(parts) in casts:
+            message = f"`{parts[-1]}` is given two values."
+            raise AnalysisException("DUPLICATE_ASSIGNMENTS", message, sqlstate="42701")
         casts[_key(parts)] = Cast(value, session.variables[_key(parts)].data_type)
     row = _row_of(session, list(casts.values()))
     execution = QueryExecution(
