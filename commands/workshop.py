@@ -192,7 +192,7 @@ def report(
     if pack and not recheck:
         raise UsageError("--pack says what --recheck grades against. Give both, or neither.")
     against = Pack(Path(pack) if pack else BUILT_IN) if recheck else None
-    rows = [report.row_of(folder, against) for folder in report.folders_in([*map(Path, folders)])]
+    rows = report.rows_of([*map(Path, folders)], against)
     if as_csv:  # The mark tells a spreadsheet that it is UTF-8.
         sys.stdout.buffer.write(report.as_csv(rows).encode("utf-8-sig", "replace"))
     else:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from course.figures import MEASURES, Measure, Place
 from course.lesson import Lesson, LessonError, Question, without_giveaways
 from simulator.errors import UsageError
+from simulator.script.api import trace_of
 from simulator.script.child import Request, Simulation
 from simulator.trace import outcome
 from simulator.trace.model import Run, Trace
@@ -69,6 +70,17 @@ class Children:
         self.cancelled = True
         for simulation in self.simulations:
             simulation.cancel()
+
+
+def in_this_process(requests: list[Request]) -> list[Trace]:
+    """Quicker than `Children` for many lessons, because the engine is loaded once."""
+    traces = []
+    for request in requests:
+        modes: Any = request.modes
+        traces.append(trace_of(request.targets, modes, request.overrides, source=request.source))
+        if outcome.exit_status(traces[-1]) == outcome.INTERRUPTED:
+            raise KeyboardInterrupt
+    return traces
 
 
 def rehearse(lesson: Lesson, simulate: Callable[[list[Request]], list[Trace]] | None = None) -> Rehearsal:

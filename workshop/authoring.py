@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from course.lesson import find_lesson, load_lessons
-from course.rehearsal import rehearse
+from course.rehearsal import in_this_process, rehearse
 from simulator.errors import UsageError
 from simulator.script.header import header_table
 from workshop.files import content, create
@@ -45,7 +45,7 @@ def validate(pack: Pack) -> Iterator[tuple[str, list[str]]]:
         return
     for lesson in lessons:
         try:
-            rehearse(lesson)
+            rehearse(lesson, in_this_process)
         except UsageError as error:
             yield f"lesson {lesson.name}", [str(error)]
         else:

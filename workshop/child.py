@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,13 @@ import msgspec
 from simulator.errors import UsageError
 from workshop.grader import Grade, Grader, Mark
 from workshop.pack import Exercise
+
+MOST_AT_ONCE = 8
+
+
+def checkers() -> ThreadPoolExecutor:
+    """Threads to wait for `grade_apart` in. More than there are cores would eat into each check's time."""
+    return ThreadPoolExecutor(min(os.process_cpu_count() or 1, MOST_AT_ONCE))
 
 
 def grade_apart(exercise: Exercise, path: Path, data: bytes) -> Grade:

@@ -79,10 +79,13 @@ def show_grade(workshop: Workshop, exercise: Exercise, grade: Grade) -> None:
 
 def check_all(workshop: Workshop) -> bool:
     """A line for each exercise. True if all have passed."""
-    for exercise, status in workshop.statuses().items():
-        if status in ("missing", "not started"):
+    statuses = workshop.statuses()
+    started = [exercise for exercise, status in statuses.items() if status not in ("missing", "not started")]
+    grades = workshop.check_each(started)
+    for exercise, status in statuses.items():
+        if exercise not in started:
             say(f"{exercise}: {status}.", "· ")
-        elif failure := next((mark for mark in workshop.check(exercise).marks if not mark.passed), None):
+        elif failure := next((mark for mark in next(grades).marks if not mark.passed), None):
             say(f"{exercise}: {failure.text}", "✗ ", "red")
         else:
             say(f"{exercise}: passed.", "✓ ", "green")

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from simulator.errors import UsageError
 from simulator.script.saving import write_atomically
 from simulator.script.targets import read
-from workshop.child import grade_apart
+from workshop.child import checkers, grade_apart
 from workshop.files import content, create, load
 from workshop.grader import Grade
 from workshop.pack import BUILT_IN, PRACTICE, Exercise, Pack
@@ -139,8 +139,24 @@ class Workshop:
         return content(self.path(exercise))
 
     def check(self, exercise: Exercise) -> Grade:
+        return self._recorded(exercise, *self._graded(exercise))
+
+    def check_each(self, exercises: list[Exercise]) -> Iterator[Grade]:
+        """In order, though several are graded at once."""
+        with checkers() as pool:
+            for exercise, (data, grade) in zip(exercises, pool.map(self._graded, exercises), strict=True):
+                if grade.cannot_tell:
+                    # It may have been refused a file that another attempt had just made. Try it alone.
+                    pool.shutdown()
+                    yield self.check(exercise)
+                else:
+                    yield self._recorded(exercise, data, grade)
+
+    def _graded(self, exercise: Exercise) -> tuple[bytes, Grade]:
         data = self.attempt(exercise)
-        grade = grade_apart(exercise, self.path(exercise), data)
+        return data, grade_apart(exercise, self.path(exercise), data)
+
+    def _recorded(self, exercise: Exercise, data: bytes, grade: Grade) -> Grade:
         with self.changing(exercise) as record:
             record.digest, record.passed = digest_of(data), grade.passed
             record.checks += 1

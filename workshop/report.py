@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 
 from simulator.errors import UsageError
 from visualize.text import plain
-from workshop.child import grade_apart
+from workshop.child import checkers, grade_apart
 from workshop.folder import PROGRESS, Record, Status, Workshop
 from workshop.pack import Exercise, Pack
 
@@ -38,7 +38,12 @@ class Row(NamedTuple):
         return sum(status.startswith("passed") for status in self.statuses.values())
 
 
-def folders_in(given: Sequence[Path]) -> list[Path]:
+def rows_of(given: Sequence[Path], recheck: Pack | None) -> list[Row]:
+    with checkers() as pool:
+        return list(pool.map(lambda folder: _row(folder, recheck), _folders_in(given)))
+
+
+def _folders_in(given: Sequence[Path]) -> list[Path]:
     """Each is a learner's folder, or holds some at any depth."""
     found: dict[Path, Path] = {}
     for folder in given:
@@ -49,7 +54,7 @@ def folders_in(given: Sequence[Path]) -> list[Path]:
     return list(found.values())
 
 
-def row_of(folder: Path, recheck: Pack | None) -> Row:
+def _row(folder: Path, recheck: Pack | None) -> Row:
     try:
         workshop = Workshop(folder)
     except UsageError as error:

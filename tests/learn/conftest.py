@@ -1,7 +1,6 @@
 import pytest
 
-from course.rehearsal import rehearse
-from simulator.script.api import trace_of
+from course.rehearsal import in_this_process, rehearse
 
 SMALL = '''\
 """Count twice."""
@@ -50,11 +49,8 @@ def progress_file(tmp_path, monkeypatch):
 def rehearsed(monkeypatch):
     """Rehearses in this process, which is quicker. The plain mode then does so too."""
 
-    def simulate(requests):
-        return [trace_of(it.targets, it.modes, it.overrides, source=it.source) for it in requests]
-
     def rehearsed(lesson):
-        return rehearse(lesson, simulate)
+        return rehearse(lesson, in_this_process)
 
     monkeypatch.setattr("course.plain.rehearse", rehearsed)
     return rehearsed

@@ -64,6 +64,15 @@ def test_a_learner_works_through_the_built_in_pack(cli, shop, quickly, monkeypat
     assert "1 of 16 exercises done" in shop("check", "--all")[1]
 
 
+def test_attempts_that_make_the_same_file_pass_when_all_are_checked(shop):
+    shop("init", "mine")
+    holds_a_file = b"open('notes.txt', 'w').close()\n__import__('time').sleep(0.2)\n"
+    for exercise in Pack().exercises[:2]:
+        Path("mine", exercise.file_name).write_bytes(exercise.solution.content + holds_a_file)
+    said = shop("check", "--all", "--in", "mine")[1]
+    assert "✓ 01-read-once: passed. ✓ 02-near-miss: passed. · 03-released-too-soon: not started." in said
+
+
 def test_init_overwrites_nothing_and_restores_what_is_missing(shop):
     FILE.write_text("mine")
     Path("ws/data/rides.csv").unlink()
