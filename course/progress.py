@@ -1,6 +1,7 @@
 """Which lessons are done, kept in the user's data folder."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
@@ -78,7 +79,7 @@ class Progress:
 
     def _read(self) -> _File:
         try:
-            data = self.path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+            data = self.path.read_bytes().removeprefix(BOM_UTF8)
             if msgspec.json.decode(data, type=_Versioned).version > VERSION:
                 raise _LeftAlone("a newer cachelab wrote it, so it is left as it is")
             return msgspec.json.decode(data, type=_File)

@@ -82,13 +82,9 @@ class Alignment:
 
     def fold_all(self) -> None:
         """Does now what a jump to the last step would otherwise wait for."""
-        if self.marks:
+        if self.marks:  # Asking for them works them out too.
             for history in self.histories:
-                history.blocks_before(end := len(history.run.steps))
-                history.executors_before(end)
-                history.frame_uses_before(end)
-                for index in range(end):
-                    history.tally(index)
+                history.fold_all()
 
     def position_of(self, line: int, side: int = 0) -> int | None:
         """The first action on this line, or else the statement that holds it."""

@@ -70,8 +70,8 @@ class Drawing:
         self.gap()
         self.lines.append(rule(line(title, style=STRONG), self.width))
 
-    def selectable(self, key: str, explain: Explain) -> None:
-        """Makes the last line a target."""
+    def selectable(self, key: str, explain: Explain = list) -> None:
+        """Makes the last line a target, by default with nothing to say."""
         self.targets.append(Target(key, len(self.lines) - 1, 0, self.width, explain))
 
     def extend(self, other: Drawing) -> None:

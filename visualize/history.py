@@ -211,6 +211,14 @@ class History:
             self._uses.append(uses)
         return self._uses[index]
 
+    def fold_all(self) -> None:
+        end = len(self.run.steps)
+        self.blocks_before(end)
+        self.executors_before(end)
+        self.frame_uses_before(end)
+        for index in range(end):
+            self.tally(index)
+
     @cached_property
     def stores(self) -> dict[int, StorageEntry]:
         """Every store that the run had, as it was last seen."""

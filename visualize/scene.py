@@ -1,5 +1,6 @@
 """One run as it stood after a step, or after some of the step's events."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -97,6 +98,11 @@ class Scene:
             memory_bytes=sizes["memory"],
             disk_bytes=sizes["disk"],
         )
+
+
+def facing(scenes: Sequence[Scene]) -> Iterable[tuple[Scene, Scene | None]]:
+    """Each with the one on the other side, if there are two."""
+    return zip(scenes, scenes[::-1] if len(scenes) == 2 else [None], strict=True)
 
 
 def _block_change(event: Event) -> tuple[int, int, BlockState] | None:

@@ -1,6 +1,7 @@
 """Reading and writing the small files of packs and workshop folders."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def content(path: Path) -> bytes:
     data = read(path, LARGEST_FILE + 1)
     if len(data) > LARGEST_FILE:
         raise UsageError(f"{path} is over {LARGEST_FILE >> 20} MiB, too large to be part of a workshop.")
-    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    return data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def load[T](path: Path, decode: Callable[..., T], kind: type[T], version: int = 0, advice: str = "") -> T:

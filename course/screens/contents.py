@@ -1,6 +1,5 @@
 """The list of lessons, with a tick on those that are done."""
 
-from itertools import groupby
 from typing import ClassVar
 
 from textual import on
@@ -14,6 +13,7 @@ from textual.widgets.option_list import Option
 from course.lesson import Lesson
 from course.progress import Progress
 from visualize.text import plain
+from visualize.widgets.lessons import Banner, Chapters
 
 NAMED_FROM = 110  # Columns.
 
@@ -22,12 +22,7 @@ class Contents(ModalScreen[Lesson | None]):
     DEFAULT_CSS = """
     Contents {
         background: $background;
-        #heading { width: 100%; padding: 0 1; background: $panel; }
         #welcome { width: 100%; padding: 0 1; color: $foreground 80%; }
-        OptionList, OptionList:focus {
-            height: 1fr; max-height: 100%; border: round $primary; background: $background;
-            background-tint: transparent; scrollbar-size: 1 1; text-wrap: nowrap; text-overflow: ellipsis;
-        }
     }
     """
     BINDINGS: ClassVar = [
@@ -41,20 +36,17 @@ class Contents(ModalScreen[Lesson | None]):
         self.lessons, self.progress, self.highlighted = lessons, progress, highlighted
 
     def compose(self) -> ComposeResult:
-        yield Label("[b]cachelab[/]  See why Spark ran your DataFrame again", id="heading")
+        yield Banner()
         yield Label(
             "Each lesson takes about five minutes: read a short script, predict what Spark will do with it,"
             " then watch. Wrong guesses are welcome.",
             id="welcome",
         )
-        options: list[Option] = []
-        for chapter, members in groupby(enumerate(self.lessons, 1), lambda pair: pair[1].chapter):
-            heading = Content.styled("\n" * bool(options) + plain(chapter), "bold $secondary")
-            options.append(Option(heading, disabled=True))
-            options += (Option(self._label(number, lesson), lesson.name) for number, lesson in members)
-        choices = OptionList(*options)
-        choices.border_title = f"Lessons · {self.progress.summary(self.lessons)}"
-        choices.border_subtitle = "↑↓ choose"
+        options = (
+            (lesson.chapter, Option(self._label(number, lesson), lesson.name))
+            for number, lesson in enumerate(self.lessons, 1)
+        )
+        choices = Chapters(options, f"Lessons · {self.progress.summary(self.lessons)}", "↑↓ choose")
         choices.highlighted = choices.get_option_index(self.highlighted.name)
         yield choices
         yield Footer(compact=True)

@@ -8,14 +8,14 @@ from course.rehearsal import LETTERS, MARKUP, Prose, Puzzle
 from course.sitting import Sitting, lines_to_read
 from visualize.drawing import Drawing
 from visualize.listing import Listing
-from visualize.styles import FAINT, GOOD, STAGE, STRONG, WARNING
+from visualize.styles import CODE, FAINT, GOOD, STAGE, STRONG, WARNING
 from visualize.text import line, split_lines, wrap
 
 MARKED, BODY = "marked", "body"  # The line in question, and the end of the imports.
 
 
 def styled(paragraph: str, style: str = "") -> Text:
-    parts = zip(MARKUP.split(paragraph), cycle(["", "cyan", "bold italic"]))
+    parts = zip(MARKUP.split(paragraph), cycle(["", CODE, "bold italic"]))
     return line(*((words, kind) for words, kind in parts if words), style=style)
 
 
@@ -43,9 +43,9 @@ def draw_code(code: str, puzzle: Puzzle | None, width: int) -> Drawing:
         first, *rest = wrap(listing.line(number), width, lead)
         drawing.lines.append(first)
         if asked or edited:
-            drawing.selectable(MARKED if asked else f"edit {number}", list)
+            drawing.selectable(MARKED if asked else f"edit {number}")
         elif text.startswith(("import ", "from ")):
-            drawing.selectable(BODY, list)
+            drawing.selectable(BODY)
         drawing.lines += rest
     return drawing
 
@@ -58,7 +58,7 @@ def draw_question(sitting: Sitting, puzzle: Puzzle, selected: str, width: int) -
     if chosen is None:
         for letter, choice in zip(LETTERS, puzzle.choices, strict=False):
             drawing.add("› " if letter == selected else "  ", (letter, f"{STRONG} {STAGE}"), "  ", choice)
-            drawing.selectable(letter, list)
+            drawing.selectable(letter)
         return drawing
     verdict, *rest = sitting.feedback(page.number)
     sign, colour = ("✓", GOOD) if chosen == puzzle.right else ("✗", WARNING)

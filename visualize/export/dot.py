@@ -12,7 +12,7 @@ from visualize import styles
 from visualize.export import View
 from visualize.graph import Group, JobGraph, Node
 from visualize.lineage import family
-from visualize.scene import Look, Scene
+from visualize.scene import Look, Scene, facing
 from visualize.styles import Mark
 from visualize.tabs.sql import plan_graph
 from visualize.text import fit, line
@@ -44,7 +44,7 @@ def _label(title: str, *small: str, colour: str = _INK, most: int = 44) -> str:
 
 
 def picture(view: View, scenes: Sequence[Scene], other: Scene | None = None, *, titled: bool = True) -> str:
-    """Each scene is marked where it differs from the other one."""
+    """Two scenes are marked where they differ from each other, and one where it differs from `other`."""
     graph = Digraph(
         graph_attr={"fontname": _FONT, "fontsize": "12", "nodesep": "0.3", "ranksep": "0.28", "pad": "0.15"},
         node_attr={
@@ -57,14 +57,14 @@ def picture(view: View, scenes: Sequence[Scene], other: Scene | None = None, *, 
         edge_attr={"color": "#555555", "arrowsize": "0.6"},
     )
     names = (f"n{number}" for number in count())
-    for index, scene in enumerate(scenes):
+    for scene, opposite in facing(scenes):
         step = scene.step
         place = f"line {step.line}: {scene.history.source_line(step.line).strip()}" if scene.ran else ""
         title = _label(scene.history.label, place, most=64) if titled else ""
         with _cluster(
             graph, names, label=title, labeljust="c", color="#d5d9e0" if titled else "transparent"
         ) as side:
-            look = Look(0, scenes[1 - index] if len(scenes) == 2 else other)
+            look = Look(0, opposite or other)
             if not _VIEWS[view](side, names, scene, look):
                 absent = step.error.condition or step.error.type if step.error else "Nothing ran here"
                 side.node(next(names), _label(absent, colour=_GREY), shape="plaintext")

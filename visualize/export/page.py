@@ -22,7 +22,7 @@ from visualize import narration, styles
 from visualize.alignment import Alignment, worth_showing
 from visualize.export import dot, layout
 from visualize.listing import Listing
-from visualize.scene import Look, Scene
+from visualize.scene import Look, Scene, facing
 from visualize.tabs import verdict
 from visualize.tabs.index import SIDE_TABS, TABS
 from visualize.text import line, plain
@@ -30,6 +30,7 @@ from visualize.text import line, plain
 SIDE_WIDTH = 84
 MOST_STEPS = 200  # Past this, only the first passes of each loop are kept.
 _CONSOLE = Console(color_system=None)
+_MAYBE_WIDE = re.compile("[^\x00-\u02ff\u2500-\u259f]")  # Not Latin, nor a piece of a frame or a bar.
 
 
 class _Pieces:
@@ -43,7 +44,7 @@ class _Pieces:
         self.pictures = {
             (scene.history, scene.index): self.add(dot.picture("plan", [scene], other, titled=False))
             for position in positions
-            for scene, other in _facing(alignment.scenes(position))
+            for scene, other in facing(alignment.scenes(position))
             if _has_picture(scene)
         }
 
@@ -58,10 +59,6 @@ def _figure(svg: bytes) -> str:
     """Without its titles, which a browser would show as tips, and which are only our node numbers."""
     bare = re.sub(r"<title>.*?</title>|<!--.*?-->", "", svg[svg.index(b"<svg") :].decode())
     return f"<figure>{bare}</figure>"
-
-
-def _facing(scenes: list[Scene]) -> Iterable[tuple[Scene, Scene | None]]:
-    return zip(scenes, scenes[::-1] if len(scenes) == 2 else [None], strict=True)
 
 
 def _has_picture(scene: Scene) -> bool:
@@ -112,7 +109,7 @@ def _step(alignment: Alignment, position: int, pieces: _Pieces) -> dict[str, obj
         "why": "".join(f"<p>{_html(text)}</p>" for text in narration.why(scenes, None)),
         "sides": [
             [_view(tab, scene, Look(SIDE_WIDTH, other), pieces) for tab in SIDE_TABS]
-            for scene, other in _facing(scenes)
+            for scene, other in facing(scenes)
         ],
     }
 
@@ -132,7 +129,7 @@ def _pre(lines: Iterable[Text]) -> str:
 def _html(text: Text) -> str:
     spans = []
     for words, style, _ in text.render(_CONSOLE):
-        escaped = re.sub("[^\x00-\u02ff]", _cell, html.escape(words, quote=False))
+        escaped = _MAYBE_WIDE.sub(_cell, html.escape(words, quote=False))
         spans.append(f'<span class="{names}">{escaped}</span>' if (names := _classes(style)) else escaped)
     return "".join(spans)
 

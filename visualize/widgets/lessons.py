@@ -1,6 +1,6 @@
 """The list of lessons, with the script of the one that is highlighted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -18,7 +18,7 @@ from textual.widgets.option_list import Option
 from simulator.trace.wording import sentence
 from visualize.drawing import Drawing
 from visualize.listing import Listing
-from visualize.text import line, split_lines
+from visualize.text import line, plain, split_lines
 from visualize.widgets.pane import Pane
 
 
@@ -31,17 +31,40 @@ class Lesson(Protocol):
     def title(self) -> str: ...
 
 
+class Chapters(OptionList):
+    """Lessons to choose from, under the headings of their chapters."""
+
+    DEFAULT_CSS = """
+    Chapters, Chapters:focus {
+        height: 1fr; max-height: 100%; border: round $primary; background: $background;
+        background-tint: transparent; scrollbar-size: 1 1; text-wrap: nowrap; text-overflow: ellipsis;
+    }
+    """
+
+    def __init__(self, lessons: Iterable[tuple[str, Option]], title: str, keys: str) -> None:
+        """Each lesson comes with its chapter."""
+        options: list[Option] = []
+        for chapter, members in groupby(lessons, lambda pair: pair[0]):
+            heading = Content.styled("\n" * bool(options) + sentence(plain(chapter)), "bold $secondary")
+            options += [Option(heading, disabled=True), *(option for _, option in members)]
+        super().__init__(*options)
+        self.border_title, self.border_subtitle = title, keys
+
+
+class Banner(Label):
+    DEFAULT_CSS = "Banner { width: 100%; padding: 0 1; background: $panel; }"
+
+    def __init__(self) -> None:
+        super().__init__("[b]cachelab[/]  See why Spark ran your DataFrame again")
+
+
 class Lessons(ModalScreen[str | None]):
     """Answers with the name of the lesson to open."""
 
     DEFAULT_CSS = """
     Lessons {
         background: $background;
-        & > Label { width: 100%; padding: 0 1; background: $panel; }
-        OptionList, OptionList:focus {
-            width: 1fr; height: 100%; max-height: 100%; border: round $primary; background: $background;
-            background-tint: transparent; scrollbar-size: 1 1; text-wrap: nowrap; text-overflow: ellipsis;
-        }
+        Chapters { width: 1fr; }
         Pane { width: 1fr; height: 100%; overflow-x: hidden; }
         &.-narrow Pane { display: none; }
     }
@@ -54,16 +77,9 @@ class Lessons(ModalScreen[str | None]):
         self.lessons = {lesson.name: lesson for lesson in lessons}
 
     def compose(self) -> ComposeResult:
-        yield Label("[b]cachelab[/]  See why Spark ran your DataFrame again")
-        options: list[Option] = []
-        for chapter, lessons in groupby(self.lessons.values(), lambda lesson: lesson.chapter):
-            heading = Content.styled("\n" * bool(options) + sentence(chapter), "bold $secondary")
-            options.append(Option(heading, disabled=True))
-            for lesson in lessons:
-                label = Content.assemble((f" {lesson.name}\n", "bold"), f"   {lesson.title}")
-                options.append(Option(label, lesson.name))
-        choices = OptionList(*options)
-        choices.border_title, choices.border_subtitle = "Lessons", "enter open"
+        yield Banner()
+        options = ((lesson.chapter, _option(lesson)) for lesson in self.lessons.values())
+        choices = Chapters(options, "Lessons", "enter open")
         choices.action_first()
         yield Horizontal(choices, Pane())
         yield Footer(compact=True)
@@ -78,6 +94,10 @@ class Lessons(ModalScreen[str | None]):
     @on(OptionList.OptionSelected)
     def _open(self, message: OptionList.OptionSelected) -> None:
         self.dismiss(message.option_id)
+
+
+def _option(lesson: Lesson) -> Option:
+    return Option(Content.assemble((f" {lesson.name}\n", "bold"), f"   {lesson.title}"), lesson.name)
 
 
 def _script(listing: Listing, width: int) -> Drawing:

@@ -62,8 +62,8 @@ class Pane(Framed):
         pane: Pane
         key: str
 
-    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
         self.drawing = Drawing(0)
         self.selected = ""
         self._draw: Callable[[int], Drawing] = Drawing

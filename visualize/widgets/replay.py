@@ -15,7 +15,7 @@ from visualize import narration
 from visualize.alignment import Alignment
 from visualize.cursor import Cursor
 from visualize.drawing import Drawing
-from visualize.scene import Look, PlanView, Scene
+from visualize.scene import Look, PlanView, Scene, facing
 from visualize.styles import BAD, FAINT, STRONG, WARNING
 from visualize.tabs import verdict
 from visualize.tabs.index import SIDE_TABS, TABS, VERDICT
@@ -156,9 +156,9 @@ class Replay(Widget, can_focus=True):
     def _draw_side(self, index: int, width: int) -> Drawing:
         if self.tab == VERDICT or index >= len(self.scenes):
             return Drawing(width)
-        other = self.scenes[1 - index] if len(self.scenes) == 2 else None
+        scene, other = list(facing(self.scenes))[index]
         look = Look(width, other, self.panes[index].selected, self.plan_view, self.open_caches)
-        return SIDE_TABS[self.tab](self.scenes[index], look)
+        return SIDE_TABS[self.tab](scene, look)
 
     def _title(self, index: int) -> Text:
         scene = self.scenes[index]
