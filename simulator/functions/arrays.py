@@ -16,7 +16,7 @@ from simulator.functions.coercion import (
 from simulator.functions.collections import field_names, with_field_names
 from simulator.functions.datetime_patterns import DAY
 from simulator.functions.elements import Elements, Slots, array_type, first_of_each, within_memory, zipped
-from simulator.functions.nested import keep_where
+from simulator.functions.nested import in_order, keep_where
 from simulator.functions.parameters import ANY, ARRAY, Constant
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of
@@ -228,7 +228,7 @@ def arrays_zip(first: pl.Expr, *others: pl.Expr, scope: Scope) -> pl.Series:
 @spark_function(ARRAY, Constant(BOOLEAN, required=True), prepare=check_orderable)
 def sort_array(array: pl.Expr, ascending: bool = True) -> pl.Expr:
     """In order, with null as the smallest value."""
-    return array.list.sort(descending=not ascending, nulls_last=not ascending)
+    return in_order(array, descending=not ascending, nulls_last=not ascending)
 
 
 def _element_type(call: Call) -> t.DataType:
@@ -238,13 +238,13 @@ def _element_type(call: Call) -> t.DataType:
 @spark_function(ARRAY, prepare=check_orderable, returns=_element_type, null=True)
 def array_min(array: pl.Expr) -> pl.Expr:
     """The smallest element that is not null."""
-    return array.list.sort(nulls_last=True).list.first()
+    return in_order(array, nulls_last=True).list.first()
 
 
 @spark_function(ARRAY, prepare=check_orderable, returns=_element_type, null=True)
 def array_max(array: pl.Expr) -> pl.Expr:
     """The largest element. NaN is larger than any number."""
-    return array.list.sort().list.last()
+    return in_order(array).list.last()
 
 
 @spark_function(

@@ -56,32 +56,56 @@ class HyperLogLog(Aggregate):
         return [Reduce("list", nested.keep_where(hashed // rest * 64 + zeros + 1, value.is_not_null()))]
 
     def merge(self, *words: pl.Series) -> list[Reduce]:
-        return [Reduce("list", pl.DataFrame(words).select(pl.concat_list(pl.all())).to_series())]
+        runs = self._runs(words).sort("row")
+        lengths = pl.zeros(self.height, pl.UInt32, eager=True)
+        counts = runs.group_by("row").len()
+        entries = nested.regroup(
+            runs["register"] * 64 + runs["run"], lengths.scatter(counts["row"], counts["len"])
+        )
+        return [Reduce(nested.elements_of, entries)]
 
-    def _unpacked(self, words: Sequence[int]) -> list[int]:
-        return [word >> shift & 63 for word in words for shift in range(0, 60, 6)][: self.registers]
+    def _runs(self, words: Sequence[pl.Series]) -> pl.DataFrame:
+        """The registers that are not empty, with the row that each is in."""
+        bits, height = pl.concat(words), len(words[0])
+        places = (bits != 0).arg_true()
+        filled = pl.LazyFrame({"place": places, "bits": bits[places]})
+        fields = pl.LazyFrame({"field": range(10), "unit": [1 << 6 * field for field in range(10)]})
+        runs = filled.join(fields, how="cross").select(
+            row=pl.col("place") % height,
+            register=pl.col("place") // height * 10 + pl.col("field"),
+            run=pl.col("bits") // pl.col("unit") % 64,
+        )
+        return runs.filter(pl.col("run") > 0).collect()
 
     def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
-        names, rows = [name for name, _ in self.buffer], []
-        for group in (reduced[0] if self.merging else reduced[0].list.unique().list.sort()).to_list():
-            if self.merging:
-                longest = dict(enumerate(map(max, zip(*map(self._unpacked, group), strict=True))))
-            else:
-                longest = dict(divmod(entry, 64) for entry in group)
-            rows.append(words := [0] * len(names))
-            for register, run in longest.items():
-                words[register // 10] |= run << register % 10 * 6
-        return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.Int64), orient="row").get_columns()
+        """From each group's entries, which are a register times 64 plus a run."""
+        groups, entry, register = len(reduced[0]), pl.col("entry"), pl.col("register")
+        rows, entries = nested.origins(reduced[0].list.len()), nested.elements_of(reduced[0]).cast(pl.Int64)
+        longest = (
+            pl.LazyFrame({"row": rows, "entry": entries})
+            .group_by("row", register=entry // 64)
+            .agg(entry.max())
+        )
+        shifted = entry % 64 * pl.lit(64, pl.Int64).pow(register % 10)
+        place = register // 10 * groups + pl.col("row")
+        words = longest.select(place=place, bits=shifted).group_by("place").sum().collect()
+        bits = pl.zeros(groups * len(self.buffer), pl.Int64, eager=True).scatter(
+            words["place"], words["bits"]
+        )
+        return [bits.slice(word * groups, groups) for word in range(len(self.buffer))]
 
     def result(self, *buffer: pl.Series) -> pl.Series:
-        rows = zip(*[word.to_list() for word in buffer], strict=True)
-        return pl.Series(
-            [math.floor(self._estimate(self._unpacked(words)) + 0.5) for words in rows], dtype=pl.Int64
-        )
+        sums = self._runs(buffer).group_by("row").agg(pl.len(), pl.lit(0.5).pow("run").sum())
+        estimates = [0] * len(buffer[0])
+        for row, filled, total in sums.iter_rows():
+            empty = self.registers - filled
+            estimates[row] = math.floor(self._estimate(empty, total + empty) + 0.5)
+        return pl.Series(estimates, dtype=pl.Int64)
 
-    def _estimate(self, runs: list[int]) -> float:
-        m, empty = self.registers, runs.count(0)
-        raw = _ALPHAS.get(self.bits, 0.7213 / (1 + 1.079 / m)) * m * m / sum(2.0**-run for run in runs)
+    def _estimate(self, empty: int, total: float) -> float:
+        """`total` adds up a half to the power of each register's run."""
+        m = self.registers
+        raw = _ALPHAS.get(self.bits, 0.7213 / (1 + 1.079 / m)) * m * m / total
         if empty and raw <= 2.5 * m:  # With few values, the empty registers tell more.
             return m * math.log(m / empty)
         if raw >= 5 * m:

@@ -18,6 +18,7 @@ from simulator.functions.elements import (
     within_memory,
     zipped,
 )
+from simulator.functions.nested import in_order
 from simulator.functions.parameters import ANY, ARRAY, LAMBDA, MAP
 from simulator.functions.registry import spark_function
 from simulator.functions.scope import Scope
@@ -227,7 +228,7 @@ def array_sort(
 ) -> pl.Expr | pl.Series:
     """In order, with nulls last. A comparator gives a negative number if its first argument comes first."""
     if comparator is None:
-        return array.list.sort(nulls_last=True)
+        return in_order(array, nulls_last=True)
     # Each element is compared with all the others at once, and its place is how many come before it.
     held = Elements(array, scope)
     rivals = Slots(within_memory(held.lengths.gather(held.rows).cast(pl.Int64) - 1))

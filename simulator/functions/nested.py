@@ -21,6 +21,13 @@ def elements_of[Lists: (pl.Series, pl.Expr)](lists: Lists) -> Lists:
     return lists.explode(empty_as_null=False, keep_nulls=False)
 
 
+def in_order[Lists: (pl.Series, pl.Expr)](
+    lists: Lists, descending: bool = False, nulls_last: bool = False
+) -> Lists:
+    """Each list sorted. For many short lists, `list.sort` takes twenty times as long."""
+    return lists.list.eval(pl.element().sort(descending=descending, nulls_last=nulls_last))
+
+
 def origins(lengths: pl.Series) -> pl.Series:
     """For each element, the row that it is in."""
     rows = pl.int_range(len(lengths), dtype=pl.UInt32, eager=True)

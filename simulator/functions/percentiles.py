@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
+from itertools import filterfalse, islice
 from operator import itemgetter
 from typing import Any
 
@@ -86,7 +87,7 @@ class Percentile(Collecting):
         ]
 
     def result(self, *buffer: pl.Series) -> pl.Series:
-        ordered, last = buffer[0].list.sort(), buffer[0].list.len().cast(pl.Float64) - 1
+        ordered, last = nested.in_order(buffer[0]), buffer[0].list.len().cast(pl.Float64) - 1
 
         def value_at(place: pl.Series) -> pl.Series:
             value = ordered.list.get(place.cast(pl.Int64), null_on_oob=True)
@@ -124,10 +125,11 @@ def _count(summary: Summary) -> int:
     return sum(map(itemgetter(1), summary))
 
 
-def _inserted(summary: Summary, values: pl.Series, error: float) -> Summary:
+def _inserted(summary: Summary, values: Sequence[float], error: float) -> Summary:
     merged: Summary = []
     old, size, before = 0, len(summary), _count(summary)
-    for count, value in enumerate(values.sort().to_list(), before + 1):
+    ordered = [*sorted(filterfalse(math.isnan, values)), *filter(math.isnan, values)]
+    for count, value in enumerate(ordered, before + 1):
         while old < size and summary[old][0] <= value:
             merged.append(summary[old])
             old += 1
@@ -151,10 +153,10 @@ def _compressed(summary: Summary, error: float) -> Summary:
     return [summary[0], (value, weight, slack), *reversed(kept)]
 
 
-def _summarized(values: pl.Series, error: float) -> Summary:
+def _summarized(values: Sequence[float], error: float) -> Summary:
     summary: Summary = []
     for start in range(0, len(values), _HEAD_SIZE):
-        head = values.slice(start, _HEAD_SIZE)
+        head = values[start : start + _HEAD_SIZE]
         summary = _inserted(summary, head, error)
         if len(head) == _HEAD_SIZE and len(summary) >= _COMPRESS_AT:
             summary = _compressed(summary, error)
@@ -228,13 +230,12 @@ class ApproximatePercentile(Aggregate):
 
     def settle(self, *reduced: pl.Series) -> Sequence[pl.Series]:
         error = 1 / self.constant(2)
-
-        def summary_of(group: pl.Series) -> Summary:
-            if self.merging:
-                return reduce(lambda left, right: _merged(left, right, error), _summaries(group), [])
-            return _summarized(group, error)
-
-        summaries = [summary_of(group) for group in reduced[0]]
+        if self.merging:
+            partials = iter(_summaries(nested.elements_of(reduced[0])))
+            merge = partial(_merged, error=error)
+            summaries: list[Summary] = [reduce(merge, islice(partials, n), []) for n in reduced[0].list.len()]
+        else:
+            summaries = [_summarized(values, error) for values in reduced[0].to_list()]
         schema = {field.name: t.polars_type(field.dataType) for field in _SAMPLE}
         samples = pl.DataFrame([s for summary in summaries for s in summary], schema=schema, orient="row")
         return [nested.regroup(samples.to_struct(), pl.Series(map(len, summaries), dtype=pl.UInt32))]
@@ -257,4 +258,5 @@ class ApproximatePercentile(Aggregate):
 
 
 def _summaries(buffers: pl.Series) -> list[Summary]:
-    return [samples.struct.unnest().rows() for samples in buffers]
+    samples = nested.elements_of(buffers).struct.unnest().iter_rows()
+    return [list(islice(samples, n)) for n in buffers.list.len()]

@@ -1,7 +1,6 @@
 """Values as text: what a cast to string gives, and what show() prints. Spark: ToStringBase."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any
 
 import polars as pl
@@ -79,11 +78,13 @@ def _floating(values: pl.Series) -> pl.Series:
 
 
 def _scientific(text: str) -> str:
-    number = Decimal(text)
-    if not number.is_finite():
-        return str(number)
-    sign, digits, _ = number.normalize().as_tuple()
-    return f"{'-' * sign}{digits[0]}.{''.join(map(str, digits[1:])) or 0}E{number.adjusted()}"
+    if text.endswith(("inf", "NaN")):
+        return text.replace("inf", "Infinity")
+    number, _, power = text.lstrip("-").partition("e")
+    whole, _, fraction = number.partition(".")
+    digits = (whole + fraction).lstrip("0")
+    exponent = int(power or 0) + len(digits) - len(fraction) - 1
+    return f"{'-' * (text[0] == '-')}{digits[0]}.{digits[1:].rstrip('0') or 0}E{exponent}"
 
 
 def _year_month(months: int, interval: t.AnsiIntervalType) -> str:

@@ -212,9 +212,20 @@ def split(text: pl.Expr, pattern: str, limit: int = -1, *, scope: Scope) -> Valu
     """The pieces between matches: at most `limit` of them, if that is positive."""
     # Spark splits into characters at the empty pattern, with no empty piece at the end.
     regex = compile_regex(pattern or "(?s)(?=.)", "split")
-    if limit <= 0 and (rust := _for_polars(regex, text, scope, repeatedly=True)) is not None:
-        plain = re.fullmatch(r"[^.$|()\[{^?*+\\]+|\\([^0-9a-zA-Z])", pattern)
-        return text.str.split(plain[1] or pattern) if plain else text.str.split(rust, literal=False)
+    rust = _for_polars(regex, text, scope, repeatedly=True)
+    if rust is not None and (plain := re.fullmatch(r"[^.$|()\[{^?*+\\]+|\\([^0-9a-zA-Z])", pattern)):
+        separator = plain[1] or pattern
+        parts = text.str.split(separator)
+        if limit <= 0:
+            return parts
+        rest = parts.list.slice(limit - 1).list.join(separator)
+        return (
+            pl.when(parts.list.len() > limit)
+            .then(pl.concat_list(parts.list.head(limit - 1), rest))
+            .otherwise(parts)
+        )
+    if rust is not None and limit <= 0:
+        return text.str.split(rust, literal=False)
 
     def pieces(value: str) -> list[str]:
         cuts = (found.span() for found in _matches(regex, value) if found.end())

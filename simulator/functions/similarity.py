@@ -3,6 +3,7 @@
 import itertools
 
 import polars as pl
+from rapidfuzz.distance import Levenshtein
 
 from simulator.functions.registry import spark_function
 from simulator.functions.scope import Scope
@@ -21,16 +22,7 @@ def levenshtein(
     left: pl.Expr, right: pl.Expr, threshold: pl.Expr | None = None, *, scope: Scope
 ) -> pl.Expr | pl.Series:
     """The fewest edits that turn one string into the other, or -1 if that is above the threshold."""
-
-    def distance(source: str, target: str) -> int:
-        costs = list(range(len(target) + 1))
-        for row, have in enumerate(source, 1):
-            above, costs = costs, [row]
-            for i, want in enumerate(target):
-                costs.append(min(above[i] + (have != want), above[i + 1] + 1, costs[i] + 1))
-        return costs[-1]
-
-    edits = scope.per_value(distance, left, right)
+    edits = scope.per_value(Levenshtein.distance, left, right)
     return edits if threshold is None else pl.when(threshold < edits).then(-1).otherwise(edits)
 
 

@@ -11,9 +11,11 @@ import pytest
 
 from simulator.catalog.formats.csv_syntax import Dialect
 from simulator.functions import numbers, packed_keys
+from simulator.functions.aggregation import Reduce, reduce_groups
 from simulator.functions.packed_keys import Key
 from simulator.functions.sorting import stable_order
 from simulator.options import Limits
+from simulator.plan.physical.matching import candidate_pairs
 
 ROWS = packed_keys.WORTH_PACKING
 VALUES = [
@@ -44,6 +46,33 @@ def test_packed_keys_order_rows_as_their_columns_do(values, descending, nulls_la
     )
     assert packed_keys.packed(keys).n_unique() == rows.n_unique(["a", "b"])
     assert stable_order(keys).equals(expected["index"])
+
+
+@pytest.mark.parametrize(("descending", "nulls_last"), [(False, False), (True, True)])
+def test_rows_with_few_different_keys_keep_their_order(descending, nulls_last):
+    values = VALUES[0].sample(ROWS, with_replacement=True, seed=1).alias("a")
+    rows = values.to_frame().with_row_index()
+    expected = rows.sort("a", descending=descending, nulls_last=nulls_last, maintain_order=True)
+    assert stable_order([Key(values, descending, nulls_last)]).equals(expected["index"])
+
+
+@pytest.mark.parametrize("present", [[3, -2, 0], [3, 3, 1], [1, None], [2**31 - 1, 2**31 - 2], [-(2**31), 5]])
+def test_many_rows_find_the_same_matches_as_a_few(present):
+    few = pl.Series("key", [None, -(2**31), -3, -2, 0, 1, 3, 4, 2**31 - 1], pl.Int32).to_frame()
+    inner, copies = pl.Series("key", present, pl.Int32).to_frame(), ROWS // 8
+    expected = candidate_pairs(few, inner, newest_first=True).rows()
+    found = candidate_pairs(pl.concat([few] * copies), inner, newest_first=True).rows()
+    assert found == [(row + n * few.height, match) for n in range(copies) for row, match in expected]
+
+
+@pytest.mark.parametrize("count", [3, 17, 200, 100_000])
+def test_a_long_run_of_doubles_is_added_from_first_to_last(count):
+    draw = random.Random(count)
+    values = [draw.uniform(-1, 1) * 10 ** draw.randint(0, 9) for _ in range(count)]
+    _, [totals] = reduce_groups(
+        pl.DataFrame({"key": [0] * count + [1]}), [Reduce("sum", pl.Series([*values, -0.0]))]
+    )
+    assert list(map(repr, totals)) == [repr(reduce(add, values)), "0.0"]
 
 
 def test_the_remainder_of_doubles_is_exact():
@@ -106,13 +135,22 @@ print(rows.select("k", "s").distinct().collect())
 print(rows.orderBy(F.desc("k"), "s").collect(), rows.orderBy("s", F.desc("k")).limit(25).collect())
 for how in ("inner", "left", "full", "left_anti"):
     print(rows.join(rows.where("id % 3 = 0").selectExpr("s", "id AS other"), "s", how).collect())
+print(rows.groupBy("k").agg(F.avg("id"), F.sum(F.col("id") * 10**9), F.first("s")).collect())
+print(rows.groupBy("k").agg(F.avg(F.col("id") * 10**15), F.sum(F.col("x").cast("decimal(20,3)"))).collect())
+print(rows.groupBy("id").sum("x").collect(), rows.where("id < 0").agg(F.sum("x"), F.count("k")).collect())
+print(rows.repartition(4, "k").orderBy("k").limit(3).union(rows.orderBy(F.desc("x")).limit(2)).collect())
+for how in ("inner", "left", "left_semi"):
+    lookup = F.broadcast(spark.range(2, 9).selectExpr("id AS k", "id * 2 AS v"))
+    print(rows.join(lookup, "k", how).groupBy("k").agg(F.sum("x"), F.count("*")).collect())
+print(rows.selectExpr("id * 0.0D", "id * -0.0D", "k + 1", "k + 1", "rand(3)", "rand(3)").collect())
+print(rows.where("rand(2) < 0.5").count(), rows.where("k > 3").count(), rows.count())
 print(rows.cache().groupBy("s").count().collect())
 print(rows.selectExpr("CASE WHEN k > 0 THEN 10 / k END", "rand(1) + id").collect())
 rows.selectExpr("10 / (id - 2500)").collect()
 """
 
 
-def test_slices_waves_and_packed_keys_change_no_row_and_no_count(simulate, monkeypatch):
+def test_batches_waves_and_packed_keys_change_no_row_and_no_count(simulate, monkeypatch):
     def facts():
         steps = simulate(SCRIPT).steps
         stages = [stage for step in steps[:-1] for job in step.jobs for stage in job.stages]
@@ -124,7 +162,12 @@ def test_slices_waves_and_packed_keys_change_no_row_and_no_count(simulate, monke
     plain = facts()
     assert plain[-1] == "DIVIDE_BY_ZERO"
     for name, module in list(sys.modules.items()):
-        for threshold, rows in {"WORTH_PACKING": 20, "SLICE_ROWS": 200, "_WAVE_ROWS": 1000}.items():
+        for threshold, rows in {
+            "WORTH_PACKING": 20,
+            "SLICE_ROWS": 200,
+            "_WAVE_ROWS": 1000,
+            "PROBED_ROWS": 100,
+        }.items():
             if name.startswith("simulator.") and threshold in vars(module):
                 monkeypatch.setattr(module, threshold, rows)
     assert facts() == plain
