@@ -1,6 +1,7 @@
 """Aggregates rows by their keys, a batch at a time where it can, so that they need not all be held."""
 
 from collections.abc import Callable, Sequence
+from itertools import batched
 from typing import NamedTuple
 
 import polars as pl
@@ -15,11 +16,13 @@ from simulator.functions.aggregation import (
     start,
     with_doubles_added,
 )
+from simulator.functions.nested import listed
 from simulator.plan.compound import AggregateExpression
 from simulator.plan.rows import PARTITION, concat
 from simulator.plan.slices import in_parallel
 
 PROBED_ROWS = 8_000
+_BATCHES_HELD = 8
 
 
 class _Reduced(NamedTuple):
@@ -70,13 +73,23 @@ def _reduce_batches(
 
     worthwhile = False
     divisible = len(batches) > 1 and all(a.deterministic and function_of(a).in_batches for a in aggregates)
-    results = in_parallel(shrunk, batches)
-    if len(frames := [part for part in results if isinstance(part, pl.DataFrame)]) == len(results):
-        return reduce(concat(frames), True)
-    parts = [reduce(part, False) if isinstance(part, pl.DataFrame) else part for part in results]
-    merges = [r.of_parts([part.columns[i] for part in parts]) for i, r in enumerate(parts[0].reductions)]
+    parts: list[pl.DataFrame | _Reduced] = []
+    for some in batched(batches, _BATCHES_HELD, strict=False):
+        parts += in_parallel(shrunk, some)
+        if worthwhile:
+            parts = [_merged([reduce(p, False) if isinstance(p, pl.DataFrame) else p for p in parts])]
+    if isinstance(parts[0], _Reduced):
+        return parts[0]
+    return reduce(concat([part for part in parts if isinstance(part, pl.DataFrame)]), True)
+
+
+def _merged(parts: Sequence[_Reduced]) -> _Reduced:
+    reductions = parts[0].reductions
+    merges = [r.of_parts([part.columns[i] for part in parts]) for i, r in enumerate(reductions)]
     groups, columns = group_rows(concat([part.groups for part in parts]), merges)
-    return parts[0]._replace(groups=groups, columns=columns)
+    # A total so far stands for the doubles in it. Later ones are added to it, so the order holds.
+    totals = zip(reductions, with_doubles_added(reductions, columns), strict=True)
+    return parts[0]._replace(groups=groups, columns=[listed(c) if r.adds_doubles else c for r, c in totals])
 
 
 def _keys_repeat(frame: pl.DataFrame, keys: list[str]) -> bool:

@@ -28,6 +28,11 @@ def in_order[Lists: (pl.Series, pl.Expr)](
     return lists.list.eval(pl.element().sort(descending=descending, nulls_last=nulls_last))
 
 
+def listed(values: pl.Series) -> pl.Series:
+    """Each value alone in a list. A null gives an empty one."""
+    return pl.select(pl.concat_list(values).list.drop_nulls()).to_series()
+
+
 def origins(lengths: pl.Series) -> pl.Series:
     """For each element, the row that it is in."""
     rows = pl.int_range(len(lengths), dtype=pl.UInt32, eager=True)
