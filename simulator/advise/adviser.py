@@ -1,12 +1,13 @@
 """Runs the script as it is, then with each change, and ranks the changes by the rows that they saved."""
 
+import gc
 from collections.abc import Sequence
 from functools import cache
 
 from msgspec.structs import replace
 
 from simulator.advise.changes import Source, additions, removals
-from simulator.advise.trials import baseline_trial, compared, results_compared
+from simulator.advise.trials import baseline_trial, compared, results_compared, work_of
 from simulator.errors import UsageError
 from simulator.options import Mode, Options
 from simulator.script.runner import OnStep, simulate
@@ -17,6 +18,7 @@ from simulator.trace.model import VERSION, Run
 MOST_PLACES = 8  # To add a store at, and as many to remove one from.
 # Without its checkpoint a loop's plan may double in each round. That is an answer too, and should come soon.
 PLAN_GROWTH, SMALL_PLAN = 10, 500
+MANY_ROWS = 100_000
 
 
 def advise(script: Script, modes: Sequence[Mode], options: Options, on_step: OnStep | None = None) -> Advice:
@@ -27,6 +29,8 @@ def advise(script: Script, modes: Sequence[Mode], options: Options, on_step: OnS
         finished = simulate(version, mode, chosen, on_step)
         if finished.ended == "interrupted":
             raise KeyboardInterrupt
+        if work_of(finished).rows > MANY_ROWS:  # They hang on cycles, which would outlast several more runs.
+            gc.collect()
         return finished
 
     @cache

@@ -49,6 +49,13 @@ def _appended(values: list[Any], value: Any) -> list[Any]:
     return values
 
 
+def _by_side(tagged: ResultIterable, sides: int) -> list[list[Any]]:
+    found: list[list[Any]] = [[] for _ in range(sides)]
+    for side, value in tagged.data:
+        found[side].append(value)
+    return found
+
+
 class PairRDD(RDDActions):
     def keys(self) -> Self:
         return self._then("keys", lambda _, pairs: (pair[0] for pair in pairs))
@@ -204,22 +211,25 @@ class PairRDD(RDDActions):
         return self._cogroup([self, other, *others], None)
 
     def _cogroup(self, rdds: Sequence[PairRDD], n: int | None) -> Self:
+        sides = len(rdds)
+        return self._grouped_with_sides(rdds, n).mapValues(
+            lambda tagged: tuple(map(ResultIterable, _by_side(tagged, sides)))
+        )
+
+    def _grouped_with_sides(self, rdds: Sequence[PairRDD], n: int | None) -> Self:
         """Each value is tagged with its side, and the union of all sides is grouped."""
-        sides = range(len(rdds))
 
-        def tagged(side: int) -> PairRDD:
-            return rdds[side].mapValues(lambda value: (side, value))
+        def tagged(side: int, rdd: PairRDD) -> PairRDD:
+            return rdd.mapValues(lambda value: (side, value))
 
-        def by_side(values: ResultIterable) -> tuple[ResultIterable, ...]:
-            return tuple(ResultIterable([value for tag, value in values if tag == side]) for side in sides)
-
-        return self._union([tagged(side) for side in sides]).groupByKey(n).mapValues(by_side)
+        return self._union([tagged(side, rdd) for side, rdd in enumerate(rdds)]).groupByKey(n)
 
     def _join(self, other: PairRDD, n: int | None, *, all_left: bool, all_right: bool) -> Self:
-        def matches(sides: tuple[ResultIterable, ResultIterable]) -> Iterable[tuple[Any, Any]]:
-            return product(sides[0].data or [None] * all_right, sides[1].data or [None] * all_left)
+        def matches(tagged: ResultIterable) -> Iterable[tuple[Any, Any]]:
+            left, right = _by_side(tagged, 2)
+            return product(left or [None] * all_right, right or [None] * all_left)
 
-        return self.cogroup(other, n).flatMapValues(matches)
+        return self._grouped_with_sides([self, other], n).flatMapValues(matches)
 
     def join(self, other: PairRDD, numPartitions: int | None = None) -> Self:
         return self._join(other, numPartitions, all_left=False, all_right=False)

@@ -8,6 +8,7 @@ import _imp
 import datetime
 import pickle
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 from typing import Any
@@ -22,6 +23,14 @@ from simulator.plan.rows import PARTITION
 
 BATCH, _SIZE, _REDUCER = "batch", "size", "reducer"
 _FULL_BATCH = 64 << 10
+
+
+def _dumps(batch: list[Any]) -> bytes:
+    """cloudpickle calls Python for every Row or date. Only the script's own classes and functions need it."""
+    with suppress(Exception):
+        if b"__main__" not in (pickled := pickle.dumps(batch)):
+            return pickled
+    return dumps(batch)
 
 
 class FrameBuilder:
@@ -40,7 +49,7 @@ class FrameBuilder:
     def add_batch(self, partition: int, batch: list[Any]) -> int:
         self.total += len(batch)
         self.limits.check("collected_rows", self.total)
-        self.rows.append((partition, pickled := dumps(batch), len(batch)))
+        self.rows.append((partition, pickled := _dumps(batch), len(batch)))
         return len(pickled)
 
     def packed(self) -> pl.DataFrame:
@@ -125,21 +134,24 @@ def pickled_batches(frame: pl.DataFrame) -> Callable[[int, int], BlockSize]:
 
 def portable_hash(key: Any) -> int:
     """Python's `hash` as on an executor, where PYTHONHASHSEED is 0. It decides a key's partition."""
-    match key:
-        case None:
-            return 0
-        case tuple():
-            mixed = 0x345678
-            for item in key:
-                mixed = (mixed ^ portable_hash(item)) * 1_000_003 % (1 << 63)
-            return mixed ^ len(key)
-        case str():
-            # Python hashes a string as it stores it: with one, two or four bytes for every character.
-            widest = 0 if key.isascii() else ord(max(key))
-            encoding = "latin-1" if widest < 1 << 8 else "utf-16-le" if widest < 1 << 16 else "utf-32-le"
-            return portable_hash(key.encode(encoding, "surrogatepass"))
-        case bytes():
-            return int.from_bytes(_imp.source_hash(0, key), "little", signed=True) if key else 0
-        case datetime.date() if getattr(key, "tzinfo", None) is None:
-            return portable_hash(key.__reduce__()[1][0])
-    return hash(key)
+    if isinstance(key, str):
+        if key.isascii():
+            return _bytes_hash(key.encode())
+        # Python hashes a string as it stores it: with one, two or four bytes for every character.
+        widest = ord(max(key))
+        encoding = "latin-1" if widest < 1 << 8 else "utf-16-le" if widest < 1 << 16 else "utf-32-le"
+        return _bytes_hash(key.encode(encoding, "surrogatepass"))
+    if isinstance(key, tuple):
+        mixed = 0x345678
+        for item in key:
+            mixed = (mixed ^ portable_hash(item)) * 1_000_003 % (1 << 63)
+        return mixed ^ len(key)
+    if isinstance(key, bytes):
+        return _bytes_hash(key)
+    if isinstance(key, datetime.date) and getattr(key, "tzinfo", None) is None:
+        return portable_hash(key.__reduce__()[1][0])
+    return 0 if key is None else hash(key)
+
+
+def _bytes_hash(key: bytes) -> int:
+    return int.from_bytes(_imp.source_hash(0, key), "little", signed=True) if key else 0
