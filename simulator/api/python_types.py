@@ -1,6 +1,6 @@
 """How PySpark finds the Spark type of Python values, and checks values against a type that it is given."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
@@ -37,7 +37,7 @@ def infer_schema(rows: Iterable[Any], names: Sequence[str] = ()) -> t.StructType
     return schema
 
 
-def _row_shape(row: Any) -> Hashable:
+def _row_shape(row: Any) -> object:
     """Rows of one shape have one type, and a shape is far quicker to find."""
     if isinstance(row, (tuple, list)):
         return tuple(_own_names(row)), *map(_shape, row)
@@ -45,12 +45,15 @@ def _row_shape(row: Any) -> Hashable:
     return type(row), tuple(fields), *map(_shape, fields.values())
 
 
-def _shape(value: Any) -> Hashable:
+def _shape(value: Any) -> object:
     if (kind := type(value)) in _INFERRED:
         return kind
     if isinstance(value, dict):
         return kind, _shape(list(value)), _shape(list(value.values()))
-    return (kind, *dict.fromkeys(map(_shape, value))) if isinstance(value, list) else _row_shape(value)
+    if isinstance(value, list):
+        return kind, *dict.fromkeys(map(_shape, value))
+    # Any other object is a shape of its own, since its attributes may lead anywhere.
+    return _row_shape(value) if isinstance(value, tuple) else object()
 
 
 def is_complete(data_type: t.DataType) -> bool:

@@ -3,12 +3,12 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from simulator.api.arguments import unpacked
+from simulator.api.arguments import refused, unpacked
 from simulator.api.column import Column, ColumnOrName, call, expect, name_or_column
 from simulator.api.dataframe_base import BaseDataFrame
-from simulator.errors import IllegalArgumentException, NotSimulated, PySparkTypeError, PySparkValueError
+from simulator.errors import IllegalArgumentException, PySparkTypeError, PySparkValueError
 from simulator.functions.xorshift import new_seed
 from simulator.plan.analyzer import resolve_expression
 from simulator.plan.analyzer.names import name_expression, select
@@ -130,8 +130,7 @@ class DataFrameStatFunctions:
         self.approxQuantile, self.corr, self.cov = df.approxQuantile, df.corr, df.cov
         self.crosstab, self.sampleBy = df.crosstab, df.sampleBy
 
-    def freqItems(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotSimulated("DataFrame.freqItems")
+    freqItems = refused("DataFrame.freqItems")
 
 
 def _doubles(values: Sequence[float]) -> Column:

@@ -3,8 +3,15 @@
 from typing import ClassVar
 
 from sqlglot import Token, Tokenizer, TokenType
+from sqlglot.tokens import SQLGLOTC_INSTALLED
 
+from simulator.errors import NotSimulated
 from simulator.sql.names import invalid_identifier, syntax_error
+
+if SQLGLOTC_INSTALLED:  # Its classes cannot be subclassed.
+    raise NotSimulated(
+        "SQL text with sqlglot's compiled build", "Give cachelab an environment without sqlglotc."
+    )
 
 # Any other word is a plain name to the tokenizer. Commands match theirs by text.
 _KEYWORDS = """

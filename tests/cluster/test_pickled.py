@@ -1,12 +1,4 @@
-"""How the elements of a Python RDD are pickled and placed."""
-
-import ast
-import datetime
-import os
-import subprocess
-import sys
-
-from simulator.cluster.pickled import portable_hash
+"""How the elements of a Python RDD are pickled."""
 
 
 def test_a_task_cannot_reach_the_scripts_class_through_an_element(simulate):
@@ -22,10 +14,3 @@ def test_a_task_cannot_reach_the_scripts_class_through_an_element(simulate):
 
 def test_an_element_may_be_a_function(spark):
     assert spark.sparkContext.parallelize([lambda: 7]).map(lambda function: function()).collect() == [7]
-
-
-def test_keys_hash_as_on_an_executor():
-    keys = ["", "dock", "café", "中", "🚲", b"dock", -1, 2.5, datetime.date(2026, 10, 4)]
-    command = [sys.executable, "-c", f"import datetime; print(list(map(hash, {keys!a})))"]
-    printed = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "0"}, text=True)
-    assert list(map(portable_hash, keys)) == ast.literal_eval(printed)

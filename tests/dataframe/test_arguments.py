@@ -1,9 +1,12 @@
 """An argument is used, refused or reported, and never dropped in silence."""
 
+import importlib
+import sys
+
 import pytest
 
 from simulator.api.delta_tables import DeltaTable
-from simulator.errors import NotSimulated
+from simulator.errors import AnalysisException, NotSimulated
 
 
 @pytest.fixture
@@ -57,3 +60,20 @@ def test_the_stream_manager_sees_streams_that_start_later(spark, pairs):
 def test_listagg_of_bytes_is_refused(spark):
     with pytest.raises(NotSimulated, match="listagg of binary"):
         spark.sql("SELECT listagg(X'FF')")
+
+
+def test_an_object_with_no_spark_type_is_refused_however_much_it_refers_to(spark):
+    with pytest.raises(TypeError, match="CANNOT_INFER_TYPE_FOR_FIELD"):
+        spark.createDataFrame([(pytest,)])
+
+
+def test_schemas_are_not_listed_in_a_catalog_that_is_not_there(spark):
+    with pytest.raises(AnalysisException, match="SCHEMA_NOT_FOUND"):
+        spark.sql("SHOW SCHEMAS IN nowhere")
+
+
+def test_compiled_sqlglot_is_named_as_the_reason_that_sql_fails(monkeypatch):
+    monkeypatch.setattr("sqlglot.tokens.SQLGLOTC_INSTALLED", True)
+    monkeypatch.delitem(sys.modules, "simulator.sql.tokens", raising=False)
+    with pytest.raises(NotSimulated, match="compiled build"):
+        importlib.import_module("simulator.sql.tokens")

@@ -46,6 +46,8 @@ def views(session: Session, within: Name | None, pattern: str | None) -> Logical
 
 def schema_names(session: Session, within: Name | None, pattern: str | None) -> list[str]:
     catalog = (within or session.catalog.namespace)[0].lower()
+    if catalog not in schema_commands.catalogs(session):
+        schema_commands.existing(session, within)  # It may name a schema, which holds no others.
     return sorted(
         s[-1] for s in session.app.catalog.schemas if s[0] == catalog and matches_pattern(s[-1], pattern)
     )
