@@ -48,7 +48,7 @@ def hash_partitioner(keys: Sequence[Expression], n: int) -> Partitioner:
         is_id = not others and first.dtype in (pl.Int32, pl.Int64) and not first.has_nulls()
         # Ids are usually far fewer than the rows, and then each possible one is hashed only once.
         if is_id and frame.height > 10_000 and (ids := close_together(first, frame.height // 4)):
-            reducers = hashed([pl.int_range(len(ids), dtype=first.dtype, eager=True) + ids.start]).rechunk()
+            reducers = hashed([(pl.int_range(len(ids), eager=True) + ids.start).cast(first.dtype)]).rechunk()
 
             def look_up(part: pl.DataFrame) -> pl.Series:
                 return reducers[(part.to_series() - ids.start).cast(pl.UInt32, wrap_numerical=True)]

@@ -73,13 +73,13 @@ class MapOutputStatistics:
     def __init__(self, written: pl.DataFrame, num_mappers: int, num_reducers: int) -> None:
         self.num_mappers, self.num_reducers, self.rows = num_mappers, num_reducers, written.height
         self.written = written
-        self._places = written[[PARTITION, _REDUCER]]
+        self._places = pl.DataFrame([written[PARTITION], written[_REDUCER]])
         self.blocks = self._count_blocks().sort(_BLOCK)  # Those with rows, and how many.
         self.rows_by_partition = self._by_partition(self.blocks["count"])
         self.row_size = self._compressed_row_size()
         self.mean_row_size = self.row_size + LZ4_FRAME * self.blocks.height / max(self.rows, 1)
 
-    @property
+    @cached_property
     def frame(self) -> pl.DataFrame:
         """The rows as they were written, each in its reduce partition."""
         values = (column for column in values_of(self.written) if column.name != _REDUCER)
@@ -143,6 +143,7 @@ class MapOutputStatistics:
     def fetch_order(self) -> pl.Series:
         """The rows by map partition, then by reduce partition, then as they were written."""
         self.written = self.written.rechunk()  # Or polars would do it for each fetch.
+        del self.frame
         return stable_order([Key(self._places.select(self._block).to_series())])
 
     @cached_property
@@ -236,7 +237,7 @@ class ShuffleDependency:
             )
             self.rdd.cluster.recorder.notice(Notice("model", message))
         frame, reducers = self.partitioner.place(frame)
-        return frame.with_columns(reducers.alias(_REDUCER))
+        return frame.hstack([reducers.alias(_REDUCER)])
 
     def register(self, written: pl.DataFrame, locations: dict[int, int], job: int) -> MapOutputStatistics:
         """These map tasks have succeeded. Their files take the place of any that were lost."""

@@ -58,6 +58,9 @@ def aggregate(
 def _reduce_batches(
     batches: Sequence[Callable[[], pl.DataFrame]], keys: list[str], aggregates: Sequence[AggregateExpression]
 ) -> _Reduced:
+    divisible = len(batches) > 1 and all(a.deterministic and function_of(a).in_batches for a in aggregates)
+    worthwhile = False
+
     def reduce(frame: pl.DataFrame, has_all_rows: bool) -> _Reduced:
         started = [start(frame, expression, has_all_rows) for expression in aggregates]
         reductions = [reduction for _, wanted in started for reduction in wanted]
@@ -71,8 +74,6 @@ def _reduce_batches(
         worthwhile = worthwhile or (divisible and _keys_repeat(frame, keys))
         return reduce(frame, False) if worthwhile else frame
 
-    worthwhile = False
-    divisible = len(batches) > 1 and all(a.deterministic and function_of(a).in_batches for a in aggregates)
     parts: list[pl.DataFrame | _Reduced] = []
     for some in batched(batches, _BATCHES_HELD, strict=False):
         parts += in_parallel(shrunk, some)

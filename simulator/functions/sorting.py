@@ -33,8 +33,8 @@ def sort_rows(frame: pl.DataFrame, order: Sequence[SortOrder], by_partition: boo
 def stable_order(keys: Sequence[Key]) -> pl.Series:
     """The positions of the rows, once sorted."""
     if (rows := len(keys[0].values)) >= WORTH_PACKING:
-        if len(keys) == 1 and (order := _by_counting(keys[0])) is not None:
-            return order
+        if len(keys) == 1 and (counted := _by_counting(keys[0])) is not None:
+            return counted
         # With the row's position as the last digit, it is enough to sort the numbers.
         numbers = packed([*keys, Key(pl.int_range(rows, dtype=pl.UInt32, eager=True))])
         if numbers is not None:
