@@ -4,13 +4,13 @@ import pickle
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 import polars as pl
 
-from simulator.api.pandas_batches import argument_for, column_from, values_of
+from simulator.api.pandas_batches import argument_for, column_from
 from simulator.cluster.python import EvalType, ShippedFunction, python_worker
 from simulator.cluster.rdd import RDD, Flow
 from simulator.cluster.tasks import TaskSet
-from simulator.cluster.udf_results import converter
 from simulator.functions.evaluate import evaluate
 from simulator.functions.windows import evaluate_windows
 from simulator.plan.compound import AggregateExpression, WindowExpression
@@ -54,9 +54,10 @@ def _over_spans(
                 argument_for(column.slice(first or 0, rows), arg.data_type, settings)
                 for column, arg in zip(columns, call.args, strict=True)
             ])  # fmt: skip
-        values = values_of([results[span] for span in spans], call.data_type)
-        values = list(map(converter(call.data_type, arrow=True), values))
-    return column_from(values, call.data_type, settings)
+        values = [results[span] for span in spans]
+        # Beside a null, pandas would make whole numbers into doubles.
+        batch = pd.Series(values, dtype=object if any(value is None for value in values) else None)
+        return column_from(batch, call.data_type, settings)
 
 
 class ArrowAggregatePythonExec(Projecting, frozen=True):

@@ -19,7 +19,15 @@ from simulator.plan.expressions import Attribute, Settings, SortOrder
 from simulator.plan.logical import EvalPython, MapInPandas
 from simulator.plan.partitioning import Distribution, clustered_by
 from simulator.plan.physical.base import SparkPlan, UnaryExec
-from simulator.plan.rows import PARTITION, head_of_each_partition, in_partition_order
+from simulator.plan.rows import (
+    PARTITION,
+    assemble,
+    head_of_each_partition,
+    in_partition_order,
+    no_rows,
+    partition_ids,
+)
+from simulator.plan.types import polars_type
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
@@ -96,24 +104,17 @@ class _Call:
     def run(self, frame: pl.DataFrame, tasks: TaskSet) -> pl.Series:
         inputs = list(zip(evaluate(frame, self.args), [arg.data_type for arg in self.args], strict=True))
         by_row = self.eval_type in (EvalType.PICKLED, EvalType.ARROW)
-        convert = converter(self.data_type, arrow=self.eval_type != EvalType.PICKLED)
-        results: list[Any] = []
+        columns = [pl.Series(dtype=polars_type(self.data_type))]
         with python_worker(self.session.cluster, tasks) as worker:
             for partition, start, rows in _slices(frame, tasks):
                 if rows:
                     worker.begin(partition, rows)
                     own = [(column.slice(start, rows), data_type) for column, data_type in inputs]
                     functions = list(map(pickle.loads, self.pickled))
-                    results += map(
-                        convert, (self._by_row if by_row else self._by_batch)(functions, own, rows)
-                    )
-        if not by_row:
-            from simulator.api.pandas_batches import column_from
+                    columns += (self._by_row if by_row else self._by_batch)(functions, own, rows)
+        return pl.concat(columns, rechunk=True)
 
-            return column_from(results, self.data_type, self.settings)
-        return from_python(results, self.data_type, self.settings)
-
-    def _by_row(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[Any]:
+    def _by_row(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[pl.Series]:
         columns = [to_python(column, data_type, self.settings) for column, data_type in inputs]
         first, *outer = functions
         values = [
@@ -121,10 +122,11 @@ class _Call:
         ]
         for function in outer:
             values = [function(value) for value in values]
-        return values
+        convert = converter(self.data_type, arrow=self.eval_type == EvalType.ARROW)
+        return [from_python(list(map(convert, values)), self.data_type, self.settings)]
 
-    def _by_batch(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[Any]:
-        from simulator.api.pandas_batches import argument_for, values_of
+    def _by_batch(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[pl.Series]:
+        from simulator.api.pandas_batches import argument_for, column_from
 
         batches: Any = (
             tuple(
@@ -137,12 +139,10 @@ class _Call:
                 batches = zip(function(batch[0] if len(batch) == 1 else batch for batch in batches))
             else:
                 batches = [(function(*batch),) for batch in batches]
-        values = [value for (batch,) in batches for value in values_of(batch, self.data_type)]
-        if len(values) != rows:
-            raise ValueError(
-                f"a pandas UDF must give one value for each row: it got {rows} and gave {len(values)}"
-            )
-        return values
+        columns = [column_from(batch, self.data_type, self.settings) for (batch,) in batches]
+        if (given := sum(map(len, columns))) != rows:
+            raise ValueError(f"a pandas UDF must give one value for each row: it got {rows} and gave {given}")
+        return columns
 
 
 class MapInPandasExec(UnaryExec, frozen=True):
@@ -175,7 +175,7 @@ class MapInPandasExec(UnaryExec, frozen=True):
         return [self.grouping, self.udf, self.columns, False if self.grouping is None else None]
 
     def make_rdd(self, session: Session) -> RDD:
-        from simulator.api.pandas_batches import column_from, frame_for, values_of
+        from simulator.api.pandas_batches import columns_from, frame_for
 
         pickled, settings, batch_rows = (
             self.udf.function.pickled(),
@@ -189,9 +189,7 @@ class MapInPandasExec(UnaryExec, frozen=True):
 
         def compute(frame: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
             session.app.options.limits.check("collected_rows", frame.height)
-            frame, convert = in_partition_order(frame), converter(schema, arrow=True)
-            partitions: list[int] = []
-            results: list[Any] = []
+            frame, results, total = in_partition_order(frame), [no_rows(self.columns)], 0
             with python_worker(session.cluster, tasks) as worker:
                 for partition, start, rows in _slices(frame, tasks):
                     worker.begin(partition, rows)
@@ -203,14 +201,12 @@ class MapInPandasExec(UnaryExec, frozen=True):
                             function(key, as_pandas(group)) for key, group in self._groups(own, settings)
                         )
                     for batch in batches:
-                        results += map(convert, values_of(batch, schema))
-                        session.app.options.limits.check("collected_rows", len(results))
-                    partitions += [partition] * (len(results) - len(partitions))
-            columns = [
-                column_from([row[i] for row in results], column.data_type, settings).alias(column.key)
-                for i, column in enumerate(self.columns)
-            ]
-            return pl.DataFrame([pl.Series(PARTITION, partitions, pl.UInt32), *columns])
+                        columns = columns_from(batch, schema, settings)
+                        results.append(
+                            assemble(partition_ids({partition: len(batch)}), self.columns, columns)
+                        )
+                        session.app.options.limits.check("collected_rows", total := total + len(batch))
+            return pl.concat(results, rechunk=True)
 
         return self.map_child(session, compute, Flow.BLOCKING)
 
