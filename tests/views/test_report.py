@@ -90,3 +90,10 @@ def test_a_closed_pipe_is_no_error():
     with subprocess.Popen(COMMAND, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_the_verdict_says_once_that_an_item_rests_on_the_model(compare):
+    trace = compare("rows = spark.range(9)\nearly = rows.distinct()\nrows.cache()\nearly.count()\n")
+    modelled = [item for item in trace.verdict.items if item.modelled]
+    told = printed(trace, 200).partition("Verdict")[2].partition("\n\n")[2]  # Below the summary.
+    assert told.count("cachelab's model") == len(modelled) > 0

@@ -109,7 +109,7 @@ def verdict(alignment: Alignment, width: int) -> Drawing:
             drawing.fix(item.fix or "", indent=4)
             if item.replacement:
                 drawing.verbatim(f"    Paste: {item.replacement}")
-            if item.modelled:
+            if item.modelled and "cachelab's model" not in item.text:
                 drawing.paragraph("This rests on cachelab's model: Databricks does not say.", FAINT, "    ")
     return drawing
 
