@@ -45,7 +45,8 @@ def edit(path, old, new):
 
 
 def test_a_learner_works_through_the_built_in_pack(cli, shop, quickly, monkeypatch):
-    assert "16 exercises" in shop("init", "mine")[1]
+    count = len(Pack().exercises)
+    assert f"{count} exercises" in shop("init", "mine")[1]
     monkeypatch.chdir("mine")
     status, said = shop("check")
     assert status == 1
@@ -61,7 +62,7 @@ def test_a_learner_works_through_the_built_in_pack(cli, shop, quickly, monkeypat
     assert "+ fines = late.groupBy" in shop("solution", "near-miss")[1]
     assert cli("run", "02-near-miss.solution.py")[0] == 0
     monkeypatch.chdir("data")
-    assert "1 of 16 exercises done" in shop("check", "--all")[1]
+    assert f"1 of {count} exercises done" in shop("check", "--all")[1]
 
 
 def test_attempts_that_make_the_same_file_pass_when_all_are_checked(shop):
