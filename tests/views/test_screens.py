@@ -112,3 +112,12 @@ def test_export_asks_before_it_overwrites(drive, tour, tmp_path):
         assert "InMemoryTableScan" in taken.read_text(encoding="utf-8")
         await user.press("m")
         await user.sees("saved trace")
+
+
+def test_a_long_script_is_coloured_before_its_end_is_shown(drive, compare):
+    @drive(compare("".join(f"print('row {number}')\n" for number in range(1, 91)), modes=["classic"]))
+    async def _(user):
+        listing = user.app.replay.scripts[0].listing
+        await user.until(lambda: len(listing._lines) > listing.length)
+        await user.press("end")
+        assert "print('row 90')" in user.screen

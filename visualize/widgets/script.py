@@ -1,6 +1,7 @@
 """The script, with the current step lit and a sign on each line that did something."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from textual import events
 from textual.geometry import Size
@@ -13,6 +14,8 @@ from visualize.scene import Scene
 from visualize.styles import FAINT, STAGE, STRONG, Mark
 from visualize.text import fit, line
 from visualize.widgets.pane import Framed
+
+LINES_AT_A_TIME, PAUSE_SECONDS = 20, 0.01
 
 
 class ScriptView(Framed):
@@ -39,6 +42,13 @@ class ScriptView(Framed):
     def on_mount(self) -> None:
         self.virtual_size = Size(1, self.listing.length)
         self.entitle(line(self._name_shown), "" if self.listing.length else "the trace has no source")
+        self.call_after_refresh(self._read_ahead, 0)
+
+    def _read_ahead(self, done: int) -> None:
+        """Colours the script between keys, so that a jump to the end of a long one need not wait for that."""
+        if done < self.listing.length:
+            self.listing.line(done := min(done + LINES_AT_A_TIME, self.listing.length))
+            self.set_timer(PAUSE_SECONDS, partial(self._read_ahead, done))
 
     def show(self, scene: Scene) -> None:
         step = scene.step
