@@ -15,13 +15,21 @@ from simulator.functions.coercion import (
 )
 from simulator.functions.collections import field_names, with_field_names
 from simulator.functions.datetime_patterns import DAY
-from simulator.functions.elements import Elements, Slots, array_type, first_of_each, within_memory, zipped
+from simulator.functions.elements import (
+    Elements,
+    Slots,
+    array_type,
+    first_of_each,
+    index_of_zero,
+    within_memory,
+    zipped,
+)
 from simulator.functions.nested import in_order, keep_where
+from simulator.functions.notation import optional_text
 from simulator.functions.parameters import ANY, ARRAY, Constant
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of
 from simulator.functions.scope import Scope
-from simulator.functions.strings import index_of_zero, optional_text
 from simulator.functions.timestamps import shifted
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression

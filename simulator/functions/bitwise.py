@@ -1,6 +1,5 @@
 """Integers as bits, and as digits in other bases."""
 
-import re
 import string
 from typing import Any
 
@@ -8,15 +7,16 @@ import polars as pl
 
 from simulator.errors import IllegalArgumentException
 from simulator.functions import numbers
+from simulator.functions.notation import WITH_ANSI
 from simulator.functions.operands import INFIX, SIGN_OR_NAME, of_kind
-from simulator.functions.parameters import INTEGRAL, Accepts, one_of
+from simulator.functions.parameters import INTEGRAL, Accepts, Constant, one_of
 from simulator.functions.registry import spark_function
-from simulator.functions.scope import Scope
+from simulator.functions.scope import Scope, Values
 from simulator.plan import types as t
-from simulator.plan.expressions import Call
 from simulator.plan.types import INT, LONG, STRING
 
 _DIGITS = string.digits + string.ascii_uppercase
+_FORMATS = {2: "b", 8: "o", 10: "d", 16: "X"}  # The bases that Python writes itself.
 _WORD = 1 << 64
 _BINARY: dict[str, Any] = {
     "prepare": lambda call: of_kind(call, INT, t.IntegralType),
@@ -114,31 +114,34 @@ def unhex(digits: pl.Expr) -> pl.Expr:
     return digits.str.pad_start((digits.str.len_chars() + 1) // 2 * 2, "0").str.decode("hex", strict=False)
 
 
-def _conv_text(call: Call) -> str:
-    return f"conv({', '.join(map(str, call.args))}, {str(call.settings.ansi).lower()})"
+def _in_base(value: int, base: int) -> str:
+    if base in _FORMATS:
+        return format(value, _FORMATS[base])
+    higher, digit = divmod(value, base)
+    return _in_base(higher, base) + _DIGITS[digit] if higher else _DIGITS[digit]
 
 
-@spark_function(STRING, INT, returns=STRING, null=True, shown=_conv_text)
-def conv(number: pl.Expr, from_base: pl.Expr, to_base: pl.Expr, *, scope: Scope) -> pl.Series:
+@spark_function(STRING, Constant(INT), returns=STRING, null=True, **WITH_ANSI)
+def conv(number: pl.Expr, from_base: int, to_base: int, *, scope: Scope) -> Values:
     """From one base to another, as 64 unsigned bits. A negative `to_base` gives a signed result."""
+    if not (2 <= from_base <= 36 and 2 <= abs(to_base) <= 36):
+        return pl.lit(None)
 
-    def convert(text: str, source: int, target: int) -> str | None:
-        text = text.strip(" ").upper()
-        if not text or not (2 <= source <= 36 and 2 <= abs(target) <= 36):
-            return None
-        [(minus, digits)] = re.findall(f"^(-?)([{_DIGITS[:source]}]*)", text)
-        value, signed = int(digits or "0", source), bool(minus)
+    def convert(text: str) -> str:
+        value, minus = int(text.lstrip("-") or "0", from_base), text.startswith("-")
         if value >= _WORD and scope.settings.ansi:
             raise numbers.overflow(text)
         value = min(value, _WORD - 1)
-        if minus and target > 0:
-            value, signed = -value % _WORD if value < _WORD // 2 else _WORD - 1, False
-        elif target < 0 and value >= _WORD // 2:
-            value, signed = _WORD - value, True
-        written = ""
-        while value:
-            value, digit = divmod(value, abs(target))
-            written = _DIGITS[digit] + written
-        return "-" * signed + (written or "0")
+        has_sign_bit = value >= _WORD // 2
+        if to_base < 0:
+            size = _WORD - value if has_sign_bit else value
+            return "-" * (minus or has_sign_bit) + _in_base(size, -to_base)
+        if minus:
+            value = _WORD - 1 if has_sign_bit else -value % _WORD
+        return _in_base(value, to_base)
 
-    return scope.per_value(convert, number, from_base, to_base)
+    # The number ends at the first character that is no digit of its base.
+    text, digits = number.str.strip_chars(" "), _DIGITS[:from_base]
+    return scope.per_value(
+        convert, pl.when(text != "").then(text.str.extract(f"^-?[{digits}{digits.lower()}]*", 0))
+    )

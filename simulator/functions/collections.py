@@ -5,7 +5,7 @@ import polars as pl
 from simulator.errors import ArrayIndexOutOfBoundsException, SparkRuntimeException
 from simulator.functions.casts import cast
 from simulator.functions.coercion import common_type, type_mismatch, unify, wider_type
-from simulator.functions.elements import Elements, array_type, checked_map, map_type
+from simulator.functions.elements import Elements, array_type, checked_map, element_from_one, map_type
 from simulator.functions.evaluate import fold
 from simulator.functions.extraction import map_value
 from simulator.functions.nested import keep_where
@@ -14,7 +14,6 @@ from simulator.functions.regexp import split
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument, wrong_argument_count
 from simulator.functions.scope import Scope
-from simulator.functions.strings import index_of_zero
 from simulator.plan import types as t
 from simulator.plan.compound import LambdaVariable
 from simulator.plan.expressions import Alias, Call, Expression, NamedExpression
@@ -194,8 +193,7 @@ def _element_may_be_null(call: Call) -> bool:
 def try_element_at(collection: pl.Expr, key: pl.Expr, *, scope: Scope) -> pl.Expr | pl.Series:
     """`element_at`, with null for an index past the end."""
     if isinstance(scope.types[0], ArrayType):
-        scope.fail(key == 0, index_of_zero)
-        return collection.list.get(key - (key > 0).cast(pl.Int32), null_on_oob=True)
+        return element_from_one(collection, key, scope)
     return map_value(scope.series(collection), scope.series(key))
 
 

@@ -1,7 +1,6 @@
 """Spark's rules for decimals. Values are computed as unscaled integers: 1.25 is 125 at scale 2."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any
 
 import polars as pl
@@ -16,11 +15,14 @@ from simulator.plan.types import DecimalType
 MAX_PRECISION = 38
 _INT128_ROOM = 1 << 125  # Leaves two bits for rounding.
 _INTEGER_DIGITS: dict[t.DataType, int] = {t.BYTE: 3, t.SHORT: 5, t.INT: 10, t.LONG: 20, t.BOOLEAN: 1}
+_FOR_FLOATING: dict[t.DataType, DecimalType] = {t.FLOAT: DecimalType(14, 7), t.DOUBLE: DecimalType(30, 15)}
 
 
 def as_decimal(data_type: t.DataType) -> DecimalType:
-    """The decimal that holds every value of an integral type."""
-    return data_type if isinstance(data_type, DecimalType) else DecimalType(_INTEGER_DIGITS[data_type], 0)
+    """The decimal that stands for a numeric type. Spark: DecimalType.forType."""
+    if isinstance(data_type, DecimalType):
+        return data_type
+    return _FOR_FLOATING.get(data_type) or DecimalType(_INTEGER_DIGITS[data_type], 0)
 
 
 def bounded(precision: int, scale: int) -> DecimalType:
@@ -69,11 +71,8 @@ def exactly(formula: Callable[..., Any], largest: int, scope: Scope, *operands: 
     if largest < _INT128_ROOM:
         return pl.select(formula(*map(pl.lit, operands))).to_series()
 
-    def bounded_formula(*digits: int) -> Decimal | None:
-        result = formula(*digits)
-        return Decimal(result) if abs(result) < 10**MAX_PRECISION else None
-
-    return unscaled(scope.per_value(bounded_formula, *operands, returns=DecimalType(MAX_PRECISION, 0)))
+    digits = scope.per_value(lambda *integers: str(formula(*integers)), *operands, returns=t.STRING)
+    return unscaled(digits.cast(pl.Decimal(MAX_PRECISION, 0), strict=False))
 
 
 def rescale(values: pl.Series, scale: int, target: DecimalType, scope: Scope) -> pl.Series:

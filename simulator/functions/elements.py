@@ -114,3 +114,14 @@ def checked_map(slots: Slots, keys: pl.Series, values: pl.Series, scope: Scope) 
             lambda *_: SparkRuntimeException("DUPLICATED_MAP_KEY", message, sqlstate="23505"),
         )
     return slots.regroup(entries(keys, values))
+
+
+def index_of_zero(*_: object) -> Exception:
+    message = "There is no index 0: the first element is 1, and the last is -1."
+    return SparkRuntimeException("INVALID_INDEX_OF_ZERO", message, sqlstate="22003")
+
+
+def element_from_one(lists: pl.Expr, index: pl.Expr, scope: Scope) -> pl.Expr:
+    """Counting from 1, or from the end if the index is negative. Null past the end."""
+    scope.fail(index == 0, index_of_zero)
+    return lists.list.get(index - (index > 0).cast(pl.Int32), null_on_oob=True)

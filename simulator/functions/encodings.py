@@ -10,11 +10,14 @@ from urllib.parse import quote_plus, unquote_plus
 import polars as pl
 
 from simulator.errors import IllegalArgumentException, NotSimulated, SparkRuntimeException
+from simulator.functions.bitwise import unhex
 from simulator.functions.evaluate import fold
+from simulator.functions.nested import elements_of
 from simulator.functions.parameters import ANY, Constant
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of
 from simulator.functions.scope import Scope, Values
+from simulator.functions.strings import with_replaced
 from simulator.plan.expressions import Call, Expression
 from simulator.plan.types import BINARY, INT, LONG, STRING
 
@@ -115,7 +118,7 @@ def try_to_binary(text: pl.Expr, form: str | None = None) -> pl.Expr:
     """`to_binary`, with null for a text that does not fit."""
     match (form or "hex").lower():
         case "hex":
-            return text.str.zfill((text.str.len_chars() + 1) // 2 * 2).str.decode("hex", strict=False)
+            return unhex(text)
         case "base64":
             bare = text.str.replace_all(r"\s", "")
             return bare.str.pad_end((bare.str.len_chars() + 3) // 4 * 4, "=").str.decode(
@@ -144,9 +147,10 @@ def to_binary(text: pl.Expr, form: str | None = None, *, scope: Scope) -> pl.Ser
 
 
 @spark_function(STRING, null=True)
-def url_encode(text: pl.Expr, *, scope: Scope) -> pl.Series:
+def url_encode(text: pl.Expr, *, scope: Scope) -> pl.Expr:
     """As a form's value in a URL."""
-    return scope.per_value(lambda value: quote_plus(value, safe="*").replace("~", "%7E"), text)
+    special = elements_of(scope.series(text.str.extract_all("[^a-zA-Z0-9.*_-]"))).unique()
+    return with_replaced(text, {c: quote_plus(c).replace("~", "%7E") for c in special})
 
 
 @spark_function(STRING, null=True)

@@ -18,6 +18,7 @@ from simulator.functions.time_zones import python_zone
 from simulator.functions.values import from_python, to_python
 from simulator.plan import types as t
 from simulator.plan.expressions import Literal, Settings
+from simulator.plan.tree import remembered
 
 _TYPES: dict[type, t.DataType] = {
     type(None): t.NULL,
@@ -56,6 +57,11 @@ def literal(value: Any) -> Literal:
 
 
 def literal_series(constant: Literal) -> pl.Series:
+    return _built_once(constant).clone()  # `scatter` and `append` would change it in place.
+
+
+@remembered
+def _built_once(constant: Literal) -> pl.Series:
     return from_python([constant.value], constant.data_type, Settings())
 
 

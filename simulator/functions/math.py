@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from simulator.functions import decimals, numbers, strict_math
-from simulator.functions.casts import cast
 from simulator.functions.evaluate import fold
 from simulator.functions.nested import keep_where
 from simulator.functions.operands import cast_each
@@ -21,6 +20,7 @@ from simulator.plan.expressions import Call
 from simulator.plan.types import DOUBLE, INT, LONG, DecimalType
 
 _SCALE = Constant(INT, required=True)
+_FARTHEST = 340  # No double prints a digit further from the point than this.
 
 
 def _rounded_type(call: Call) -> t.DataType:
@@ -66,19 +66,19 @@ def _round(value: pl.Series, scale: int, scope: Scope, half_even: bool) -> pl.Se
         return _round_exact(
             value, scale, _half_even_quotient if half_even else numbers.rounded_quotient, scope
         )
-    value = value.cast(pl.Float64)
-    digits, power = numbers.scaled_and_rounded(value, scale, half_even), 10.0 ** min(abs(scale), 22)
-    result = numbers.divide(digits, power) if scale >= 0 else digits * power
+    value, scale = value.cast(pl.Float64), max(-_FARTHEST, min(scale, _FARTHEST))
+    result = value.clear(len(value))
+    if abs(scale) <= 22:  # Then the power of ten is exact.
+        digits, power = numbers.scaled_and_rounded(value, scale, half_even), 10.0 ** abs(scale)
+        result = numbers.divide(digits, power) if scale >= 0 else digits * power
     if result.null_count() == value.null_count():
         return result
     context = Context(prec=800, rounding=ROUND_HALF_EVEN if half_even else ROUND_HALF_UP)
 
     def by_digits(x: float) -> float:
-        return (
-            float(context.quantize(Decimal(repr(x)), Decimal(1).scaleb(-scale))) + 0.0
-            if math.isfinite(x)
-            else x
-        )
+        if not math.isfinite(x):
+            return x
+        return float(context.quantize(Decimal(repr(x)), Decimal(1).scaleb(-scale))) + 0.0  # Never -0.0.
 
     return result.fill_null(scope.per_value(by_digits, keep_where(value, result.is_null()), returns=DOUBLE))
 
@@ -95,20 +95,11 @@ def bround(value: pl.Series, scale: int = 0, *, scope: Scope) -> pl.Series:
     return _round(value, scale, scope, half_even=True)
 
 
-def _to_decimal_if_scaled(call: Call) -> Call:
-    data_type = call.args[0].data_type
-    if len(call.args) == 1:
-        return call
-    if data_type in (t.FLOAT, DOUBLE):
-        data_type = DecimalType(14, 7) if data_type == t.FLOAT else DecimalType(30, 15)
-    return cast_each(call, decimals.as_decimal(data_type), INT)
-
-
 def _stepped(call: Call) -> Call:
-    value = call.args[0]
-    if len(call.args) == 1 and not isinstance(value.data_type, t.LongType | DecimalType):
-        return call.copy(args=(cast(value, DOUBLE, call.settings),))
-    return _to_decimal_if_scaled(call)
+    data_type = call.args[0].data_type
+    if len(call.args) == 2:
+        return cast_each(call, decimals.as_decimal(data_type), INT)
+    return call if isinstance(data_type, t.LongType | DecimalType) else cast_each(call, DOUBLE)
 
 
 def _stepped_type(call: Call) -> t.DataType:

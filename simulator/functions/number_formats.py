@@ -2,10 +2,12 @@
 
 import re
 from decimal import Decimal
+from functools import cached_property
 
 import polars as pl
 
 from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated
+from simulator.functions.decimals import as_decimal
 from simulator.functions.evaluate import fold
 from simulator.functions.parameters import ANY, Constant
 from simulator.functions.registry import spark_function
@@ -32,36 +34,45 @@ class Picture:
         self.before, self.dollar, self.whole, self.point, self.fraction, self.after = found.groups()
         self.width, self.scale = len(self.whole.replace(",", "")), len(self.fraction)
 
-    def write(self, value: Decimal) -> str:
-        whole, _, fraction = f"{abs(value):f}".partition(".")
-        whole, fraction = whole.lstrip("0"), fraction.rstrip("0")
+    def write(self, number: str) -> str:
+        """`number` is a decimal's plain text."""
+        negative = number.startswith("-")
+        whole, _, fraction = number.lstrip("-0").partition(".")
+        fraction = fraction.rstrip("0")
         if len(whole) > self.width or len(fraction) > self.scale:
             whole, fraction = "#" * self.width, "#" * self.scale
-        digits, text = iter(whole.rjust(self.width)), ""
-        for group in self.whole.split(","):
-            text += ("," if text[-1].isdigit() else " ") if text else ""
-            part = "".join(next(digits) for _ in group)
-            text += part.replace(" ", "0") if group.startswith("0") else part
-        opening = "<" * (value < 0 and self.after == "PR") + _SIGNS[self.before][value < 0]
-        # A sign stands right beside the first digit, unless a dollar sign is between them.
-        text = (
-            opening + self.dollar + text
-            if self.dollar
-            else (opening + text.lstrip()).rjust(len(opening + text))
-        )
+        text = self._in_groups(whole.rjust(self.width))
+        opening = "<" * (negative and self.after == "PR") + _SIGNS[self.before][negative]
+        if self.dollar:
+            text = opening + self.dollar + text
+        else:  # The sign stands right beside the first digit.
+            text = (opening + text.lstrip()).rjust(len(opening + text))
         if self.point:
-            text = re.sub(" $", "0", text) + ("." + fraction.ljust(self.scale, "0") if self.scale else " ")
-        return text + _SIGNS[self.after][value < 0]
+            text = text[:-1] + "0" if text.endswith(" ") else text
+            text += "." + fraction.ljust(self.scale, "0") if self.scale else " "
+        return text + _SIGNS[self.after][negative]
 
-    def read(self, text: str) -> Decimal | None:
-        """None if the text does not fit."""
+    def _in_groups(self, digits: str) -> str:
+        """A group that starts with 0 is filled with zeros, and a comma shows only after a digit."""
+        text = ""
+        for group in self.whole.split(","):
+            if text:
+                text += "," if text[-1].isdigit() else " "
+            part, digits = digits[: len(group)], digits[len(group) :]
+            text += part.replace(" ", "0") if group.startswith("0") else part
+        return text
+
+    @cached_property
+    def _shape(self) -> re.Pattern[str]:
         sign = {"": "", "S": "[-+]?", "MI": "-?", "PR": ">?"}
-        digits = r"[\d,\s]*" if "," in self.whole else r"[\d\s]*"
-        found = re.fullmatch(
-            rf"{'<?' * (self.after == 'PR')}{sign[self.before]}{re.escape(self.dollar)}({digits})"
-            rf"{r'(?:\.(\d*)\s*)?' if self.point else '()'}{sign[self.after]}",
-            text,
-        )
+        opening = "<?" * (self.after == "PR") + sign[self.before] + re.escape(self.dollar)
+        whole = r"([\d,\s]*)" if "," in self.whole else r"([\d\s]*)"
+        fraction = r"(?:\.(\d*)\s*)?" if self.point else "()"
+        return re.compile(opening + whole + fraction + sign[self.after])
+
+    def read(self, text: str) -> str | None:
+        """The decimal's plain text, or None if the text does not fit."""
+        found = self._shape.fullmatch(text)
         if not found or ("<" in text) != (">" in text):
             return None
         whole, fraction = "".join(found[1].split()), found[2] or ""
@@ -72,7 +83,8 @@ class Picture:
         for part, group in zip(given, wanted, strict=True):
             if len(part) > len(group) or (group.startswith("0") and len(part) < len(group)):
                 return None
-        return Decimal(f"{'-' * ('-' in text or '<' in text)}0{''.join(given)}.{fraction}0")
+        sign = "-" if "-" in text or "<" in text else ""
+        return format(Decimal(f"{sign}0{''.join(given)}.{fraction}0"), "f")  # It reads digits of any script.
 
 
 def _picture(call: Call) -> Picture:
@@ -86,21 +98,8 @@ def _by_type(call: Call) -> Expression:
     if data_type == t.BINARY:
         raise NotSimulated("to_char of binary values", "Use hex, base64 or decode.")
     _picture(call)
-    return call.copy(args=(coerce_argument(call, 0, _as_decimal(data_type)), call.args[1]))
-
-
-def _as_decimal(data_type: t.DataType) -> t.DecimalType:
-    if isinstance(data_type, t.DecimalType):
-        return data_type
-    fractions: dict[t.DataType, t.DecimalType] = {
-        t.FLOAT: t.DecimalType(14, 7),
-        t.DOUBLE: t.DecimalType(30, 15),
-    }
-    return (
-        t.DecimalType(20, 0)
-        if isinstance(data_type, t.IntegralType)
-        else fractions.get(data_type, t.DecimalType(38, 18))
-    )
+    decimal = as_decimal(data_type) if isinstance(data_type, t.NumericType) else t.DecimalType(38, 18)
+    return call.copy(args=(coerce_argument(call, 0, decimal), call.args[1]))
 
 
 @spark_function(
@@ -108,7 +107,7 @@ def _as_decimal(data_type: t.DataType) -> t.DecimalType:
 )
 def to_char(value: pl.Expr, format: str, *, scope: Scope) -> pl.Series:
     """A number in a format such as `$9,999.99`, with `#` if it does not fit. Dates as in `date_format`."""
-    return scope.per_value(Picture(format).write, value)
+    return scope.per_value(Picture(format).write, value.cast(pl.String))
 
 
 def _number_type(call: Call) -> t.DataType:
@@ -119,7 +118,9 @@ def _number_type(call: Call) -> t.DataType:
 @spark_function(t.STRING, _FORMAT, returns=_number_type, null=True)
 def try_to_number(text: pl.Expr, format: str, *, scope: Scope) -> pl.Series:
     """As `to_number`, but null for text that does not fit."""
-    return scope.per_value(Picture(format).read, text)
+    return scope.per_value(Picture(format).read, text, returns=t.STRING).cast(
+        t.polars_type(scope.result_type), strict=False
+    )
 
 
 @spark_function(t.STRING, _FORMAT, returns=_number_type)

@@ -1,5 +1,7 @@
 """What a function accepts in each position. A plain `DataType` means that type, after an implicit cast."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from simulator.plan.types import (
@@ -38,6 +40,8 @@ STRUCT = Accepts((StructType,))
 LAMBDA = Accepts((DataType,))  # The body gets the `LambdaFunction`, to pass to `Scope.apply`.
 
 type Input = DataType | Accepts | Constant
+# Arrives as a `pl.Expr`. Its default is a Python value, of which the registry makes a literal.
+type Defaulted = Any
 
 
 def one_of(first: DataType, *others: type[DataType]) -> Accepts:

@@ -11,6 +11,7 @@ from simulator.plan import types as t
 from simulator.plan.expressions import Settings
 
 MICROS_PER_UNIT = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000)  # Day, hour, minute, second.
+_FEW = 100  # For so few values, a loop is over before polars has planned a query.
 
 
 def unit_sizes(interval: t.AnsiIntervalType) -> tuple[int, ...]:
@@ -68,13 +69,18 @@ def _each(values: pl.Series, write: Callable[[Any], str]) -> pl.Series:
     return pl.Series([None if value is None else write(value) for value in values.to_list()], dtype=pl.String)
 
 
+def _is_plain(number: Any) -> Any:
+    """Of a number, or a column of them: whether Java writes it without an exponent."""
+    return (number == 0) | ((abs(number) >= 1e-3) & (abs(number) < 1e7))
+
+
 def _floating(values: pl.Series) -> pl.Series:
-    """Java and polars choose the same digits, and write them alike from 0.001 up to 10 million."""
+    """Java and polars choose the same digits, and write plain numbers alike."""
     text = values.cast(pl.String)
-    unlike = (values >= 1e7) | (values <= -1e7) | ((values < 1e-3) & (values > -1e-3) & (values != 0))
-    if not unlike.any():
-        return text
-    return text.scatter(unlike.arg_true(), _each(text.filter(unlike), _scientific))
+    if len(values) <= _FEW:
+        return _each(text, lambda number: number if _is_plain(float(number)) else _scientific(number))
+    unlike = (~_is_plain(values)).arg_true()
+    return text.scatter(unlike, _each(text[unlike], _scientific))
 
 
 def _scientific(text: str) -> str:

@@ -21,7 +21,7 @@ _SECTIONS = {
     "Windows": "windows",
     "Conditions and nulls": "predicates conditionals",
     "Numbers": "arithmetic math bitwise",
-    "Strings": "strings formatting encodings similarity",
+    "Strings": "strings searching formatting encodings similarity",
     "Patterns": "regexp",
     "Dates and times": "dates date_text timestamps intervals",
     "Arrays, maps and structs": "collections arrays extraction",

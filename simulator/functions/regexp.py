@@ -26,6 +26,7 @@ from simulator.plan.expressions import Call, Expression
 from simulator.plan.types import BOOLEAN, INT, STRING, ArrayType
 
 PATTERN = Constant(STRING)
+_PLAIN_TEXT = re.compile(r"[^.$|()\[{^?*+\\]*|\\(?P<escaped>[^0-9a-zA-Z])")  # A pattern that means itself.
 
 
 def _escape_as_detail(call: Call) -> Expression:
@@ -207,33 +208,32 @@ def regexp_replace(
     return scope.per_value(replaced, text)
 
 
+def _split_at(text: pl.Expr, separator: str, limit: int) -> pl.Expr:
+    parts = text.str.split(separator)
+    if not separator:  # That splits into characters, of which an empty text has none.
+        parts = pl.when(text == "").then(pl.lit([""])).otherwise(parts)
+    if limit <= 0:
+        return parts
+    shortened = pl.concat_list(parts.list.head(limit - 1), parts.list.slice(limit - 1).list.join(separator))
+    return pl.when(parts.list.len() > limit).then(shortened).otherwise(parts)
+
+
 @spark_function(STRING, PATTERN, Constant(INT), returns=ArrayType(STRING, False))
 def split(text: pl.Expr, pattern: str, limit: int = -1, *, scope: Scope) -> Values:
     """The pieces between matches: at most `limit` of them, if that is positive."""
-    # Spark splits into characters at the empty pattern, with no empty piece at the end.
-    regex = compile_regex(pattern or "(?s)(?=.)", "split")
+    if plain := _PLAIN_TEXT.fullmatch(pattern):
+        return _split_at(text, plain["escaped"] or pattern, limit)
+    regex = compile_regex(pattern, "split")
     rust = _for_polars(regex, text, scope, repeatedly=True)
-    if rust is not None and (plain := re.fullmatch(r"[^.$|()\[{^?*+\\]+|\\([^0-9a-zA-Z])", pattern)):
-        separator = plain[1] or pattern
-        parts = text.str.split(separator)
-        if limit <= 0:
-            return parts
-        rest = parts.list.slice(limit - 1).list.join(separator)
-        return (
-            pl.when(parts.list.len() > limit)
-            .then(pl.concat_list(parts.list.head(limit - 1), rest))
-            .otherwise(parts)
-        )
     if rust is not None and limit <= 0:
         return text.str.split(rust, literal=False)
 
     def pieces(value: str) -> list[str]:
-        cuts = (found.span() for found in _matches(regex, value) if found.end())
-        bounds = [
-            0,
-            *(at for cut in islice(cuts, limit - 1 if limit > 0 else None) for at in cut),
-            len(value),
-        ]
-        return [value[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
+        cuts = (match.span() for match in _matches(regex, value) if match.end())
+        found, start = [], 0
+        for before, after in islice(cuts, limit - 1 if limit > 0 else None):
+            found.append(value[start:before])
+            start = after
+        return [*found, value[start:]]
 
     return scope.per_value(pieces, text, returns=ArrayType(STRING))

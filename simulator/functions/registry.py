@@ -26,6 +26,7 @@ FAMILIES = [
     "math",
     "strings",
     "dates",
+    "searching",
     "windows",
     "random",
     "regexp",
@@ -73,7 +74,8 @@ class Function(Struct, frozen=True, eq=False):
     null_intolerant: bool = True  # A null argument gives null, and the body need not see to that.
     deterministic: bool = True
     constant_folds: bool = True
-    shown: Printer | None = None  # In a plan. A template gets the arguments as {0}, {1}, ... and as {args}.
+    # In a plan. A template gets the arguments as {0}, {1}, ... and as {args}, and {name}, {zone} and {ansi}.
+    shown: Printer | None = None
     named: Printer | None = None  # As a column's name. None: as it is shown, if that is a template.
     # The body gets `pl.Series`, of length 1 for a constant, and not `pl.Expr`. It must pass nulls on itself.
     on_series: bool = False
@@ -129,7 +131,8 @@ class Function(Struct, frozen=True, eq=False):
             return printer(call)
         args = [write(arg) for arg in call.args]
         template = printer or "{name}({args})"
-        return template.format(*args, name=self.spelling, args=", ".join(args), zone=call.settings.time_zone)
+        zone, ansi = call.settings.time_zone, str(call.settings.ansi).lower()
+        return template.format(*args, name=self.spelling, args=", ".join(args), zone=zone, ansi=ansi)
 
     def __repr__(self) -> str:
         return self.spelling

@@ -1,14 +1,17 @@
 """How alike two strings are, in spelling or in sound."""
 
-import itertools
+import string
 
 import polars as pl
 from rapidfuzz.distance import Levenshtein
 
+from simulator.functions.notation import optional_text
 from simulator.functions.registry import spark_function
 from simulator.functions.scope import Scope
-from simulator.functions.strings import optional_text
 from simulator.plan.types import INT, STRING
+
+_SOUNDS = dict(zip(string.ascii_letters, "01230127022455012623017202" * 2, strict=True))
+_VOWEL, _SILENT = "0", "7"  # A sound is written once, unless a vowel parts its letters. H and W do not.
 
 
 @spark_function(
@@ -26,17 +29,23 @@ def levenshtein(
     return edits if threshold is None else pl.when(threshold < edits).then(-1).otherwise(edits)
 
 
+def _soundex(name: str) -> str:
+    if name[:1] not in _SOUNDS:
+        return name
+    code, last = name[0].upper(), _SOUNDS[name[0]]
+    for letter in name[1:]:
+        sound = _SOUNDS.get(letter, _VOWEL)
+        if sound == _SILENT:
+            continue
+        if sound not in (_VOWEL, last):
+            code += sound
+            if len(code) == 4:
+                break
+        last = sound
+    return code.ljust(4, "0")
+
+
 @spark_function(STRING)
 def soundex(text: pl.Expr, *, scope: Scope) -> pl.Series:
     """A letter and three digits that are alike for names that sound alike."""
-    sounds = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "01230127022455012623017202", strict=True))
-
-    def code(name: str) -> str:
-        letters = [letter.upper() if letter.isascii() else "" for letter in name]
-        if not letters or letters[0] not in sounds:
-            return name
-        heard = [sounds[letters[0]], *(s for letter in letters[1:] if (s := sounds.get(letter, "0")) != "7")]
-        digits = "".join(sound for sound, _ in itertools.groupby(heard))[1:].replace("0", "")
-        return (letters[0] + digits + "000")[:4]
-
-    return scope.per_value(code, text)
+    return scope.per_value(_soundex, text)

@@ -18,12 +18,16 @@ from simulator.functions.registry import spark_function
 from simulator.plan.types import DOUBLE, DataType
 
 _ROW_BY_ROW = 1_000_000
+_ROWS_PER_STEP = 300  # Python gets through so many rows, and one for every 20 groups, in a step over columns.
 
-type State = Sequence[float]
+type State = Sequence[Any]  # Numbers for one group, or columns of them for many.
 
 
 class _Running(Aggregate):
-    """A buffer of doubles that starts with the count, `n`."""
+    """A buffer of doubles that starts with the count, `n`.
+
+    `add` takes in a row and `combine` another buffer. `at_once` is the textbook's way to the same buffer.
+    """
 
     slots: Sequence[str]
     add: Callable[[State, State], State]
@@ -46,10 +50,32 @@ class _Running(Aggregate):
         if not reduced[0].dtype.is_nested():
             return [column.fill_null(0) for column in reduced]
         step = self.combine if self.merging else self.add
+        lengths = reduced[0].list.len()
+        if numbers.magnitude(lengths) * (_ROWS_PER_STEP + len(lengths) // 20) < lengths.sum():
+            return self._side_by_side(step, reduced)
         zero: State = [0.0] * len(self.slots)
         groups = zip(*[column.to_list() for column in reduced], strict=True)
         states = [reduce(step, zip(*lists, strict=True), zero) for lists in groups]
         return pl.DataFrame(states, schema=dict.fromkeys(self.slots, pl.Float64), orient="row").get_columns()
+
+    def _side_by_side(
+        self, step: Callable[[State, State], State], lists: Sequence[pl.Series]
+    ) -> list[pl.Series]:
+        """Takes the first row of every group at once, then the second, and so on."""
+        lengths = lists[0].list.len()
+        state = [pl.zeros(len(lengths), eager=True)] * len(self.slots)
+        for position in range(numbers.magnitude(lengths)):
+            row, has_row = (
+                [column.list.get(position, null_on_oob=True) for column in lists],
+                lengths > position,
+            )
+            state = [new.zip_with(has_row, old) for new, old in zip(step(state, row), state, strict=True)]
+        return state
+
+
+def _per_row(amount: Any, n: Any) -> Any:
+    """Without rows the amount is zero, and stays so."""
+    return amount / (n + (n == 0))
 
 
 def _ratio(dividend: pl.Series, divisor: pl.Series) -> pl.Series:
@@ -79,7 +105,7 @@ class _Moments(_Running):
     def combine(self, left: State, right: State) -> State:
         (a, mean, a2, a3, a4), (b, other, b2, b3, b4) = (*left, 0, 0)[:5], (*right, 0, 0)[:5]
         n, delta = a + b, other - mean
-        share = delta / n if n else 0.0
+        share = _per_row(delta, n)
         m2 = a2 + b2 + delta * share * a * b
         m3 = a3 + b3 + share * share * delta * a * b * (a - b) + 3 * share * (a * b2 - b * a2)
         m4 = (
@@ -153,14 +179,13 @@ class Covariance(_Running):
         (n, x_mean, y_mean, ck, xx, yy), (x, y) = (*state, 0, 0)[:6], row
         n, dx, dy = n + 1, x - x_mean, y - y_mean
         x_mean, y_mean = x_mean + dx / n, y_mean + dy / n
-        return (n, x_mean, y_mean, ck + dx * (y - y_mean), xx + dx * (x - x_mean), yy + dy * (y - y_mean))[
-            : len(state)
-        ]
+        sums = ck + dx * (y - y_mean), xx + dx * (x - x_mean), yy + dy * (y - y_mean)
+        return (n, x_mean, y_mean, *sums)[: len(state)]
 
     def combine(self, left: State, right: State) -> State:
         (a, x, y, ck, xx, yy), (b, x2, y2, ck2, xx2, yy2) = (*left, 0, 0)[:6], (*right, 0, 0)[:6]
         n, dx, dy = a + b, x2 - x, y2 - y
-        x_share, y_share = (dx / n, dy / n) if n else (0.0, 0.0)
+        x_share, y_share = _per_row(dx, n), _per_row(dy, n)
         sums = (
             ck + ck2 + dx * y_share * a * b,
             xx + xx2 + dx * x_share * a * b,

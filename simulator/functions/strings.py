@@ -1,24 +1,21 @@
 """String functions. Positions count characters, from 1."""
 
-import itertools
-import re
+import unicodedata
 from collections.abc import Callable
-from typing import Any
 
 import polars as pl
 
-from simulator.errors import ArrayIndexOutOfBoundsException, NotSimulated, SparkRuntimeException
-from simulator.functions.coercion import unify
+from simulator.errors import ArrayIndexOutOfBoundsException
+from simulator.functions.coercion import type_mismatch, unify
 from simulator.functions.elements import within_memory
-from simulator.functions.parameters import ANY, Constant, one_of
+from simulator.functions.evaluate import fold
+from simulator.functions.nested import elements_of
+from simulator.functions.parameters import ANY, Constant, Defaulted, one_of
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument
 from simulator.functions.scope import Scope, stretch
 from simulator.plan.expressions import Call, Expression, Literal
-from simulator.plan.types import BINARY, BOOLEAN, INT, STRING, ArrayType, BinaryType, StringType
-
-# Arrives as a `pl.Expr`. Its default is a Python value, of which the registry makes a literal.
-type Defaulted = Any
+from simulator.plan.types import BINARY, INT, STRING, ArrayType, BinaryType, StringType
 
 TEXT_OR_BYTES = one_of(STRING, BinaryType)
 _TO_THE_END = (1 << 31) - 1
@@ -185,80 +182,6 @@ def concat_ws(separator: str | None, *parts: pl.Expr, scope: Scope) -> pl.Expr:
     return pl.concat_str(texts, separator=separator, ignore_nulls=True)
 
 
-@spark_function(STRING, returns=BOOLEAN, shown="Contains({args})", named="contains({args})")
-def contains(text: pl.Expr, part: pl.Expr) -> pl.Expr:
-    """Whether the part occurs in the text."""
-    return text.str.contains(part, literal=True)
-
-
-@spark_function(STRING, returns=BOOLEAN, shown="StartsWith({args})", named="startswith({args})")
-def startswith(text: pl.Expr, prefix: pl.Expr) -> pl.Expr:
-    """Whether the text starts so."""
-    return text.str.starts_with(prefix)
-
-
-@spark_function(STRING, returns=BOOLEAN, shown="EndsWith({args})", named="endswith({args})")
-def endswith(text: pl.Expr, suffix: pl.Expr) -> pl.Expr:
-    """Whether the text ends so."""
-    return text.str.ends_with(suffix)
-
-
-def _position_of(part: pl.Expr, text: pl.Expr) -> pl.Expr:
-    return (text.str.find(part, literal=True).cast(pl.Int32) + 1).fill_null(0)
-
-
-@spark_function(
-    STRING,
-    STRING,
-    INT,
-    returns=INT,
-    aliases=["position"],
-    null_intolerant=False,
-    null=lambda call: call.args[0].nullable or call.args[1].nullable,
-)
-def locate(part: pl.Expr, text: pl.Expr, start: Defaulted = 1) -> pl.Expr:
-    """Where the part first occurs at or after `start`, or 0."""
-    found = _position_of(part, text.str.slice((start - 1).clip(0)))
-    return (
-        pl.when(start.is_not_null() & (part.is_null() | text.is_null()))
-        .then(None)
-        .when((start < 1).fill_null(True))
-        .then(0)
-        .when(part == "")
-        .then(1)
-        .otherwise(pl.when(found > 0).then(found + start - 1).otherwise(0))
-    )
-
-
-def _with_occurrence(call: Call) -> Expression:
-    return call.copy(args=(*call.args, Literal(1, INT))) if len(call.args) == 3 else call
-
-
-@spark_function(STRING, STRING, Constant(INT), returns=INT, prepare=_with_occurrence)
-def instr(
-    text: pl.Expr, part: pl.Expr, start: int | None = None, occurrence: int | None = None, *, scope: Scope
-) -> pl.Expr | pl.Series:
-    """Where the part first occurs, or 0."""
-    if start is None or occurrence is None:
-        return _position_of(part, text)
-    if start < 1 or occurrence < 1:
-        raise NotSimulated("instr with a start or an occurrence below 1")
-
-    def nth(whole: str, wanted: str) -> int:
-        found = re.compile(f"(?={re.escape(wanted)})").finditer(whole, start - 1)
-        return next((match.start() + 1 for match in itertools.islice(found, occurrence - 1, None)), 0)
-
-    return scope.per_value(nth, text, part)
-
-
-@spark_function(STRING, returns=INT)
-def find_in_set(item: pl.Expr, items: pl.Expr) -> pl.Expr:
-    """The item's position in a list separated by commas, or 0."""
-    found = _position_of("," + item + ",", "," + items + ",")
-    commas = ("," + items).str.head(found).str.count_matches(",", literal=True)
-    return pl.when(item.str.contains(",", literal=True)).then(0).otherwise(commas)
-
-
 def _lengths(lengths: pl.Expr, scope: Scope) -> pl.Series:
     return within_memory(scope.series(lengths.clip(0)), "bytes")
 
@@ -268,7 +191,7 @@ def repeat(text: pl.Expr, times: int, *, scope: Scope) -> pl.Series:
     """The text, this many times."""
     _lengths(text.str.len_bytes().cast(pl.Int64) * times, scope)
     once, repeated = scope.series(text), scope.series(pl.lit(""))
-    for bit in f"{max(times, 0):b}":
+    for bit in f"{max(times, 0):b}":  # By doubling, as polars cannot repeat a text.
         repeated = repeated + repeated + once if bit == "1" else repeated + repeated
     return repeated
 
@@ -297,56 +220,14 @@ def rpad(text: pl.Expr, size: pl.Expr, pad: str = " ", *, scope: Scope) -> pl.Ex
     return text.str.head(size.clip(0)) + _padding(text, size, pad, scope)
 
 
-def _pieces(text: pl.Expr, delimiter: pl.Expr) -> pl.Expr:
-    return pl.when(delimiter == "").then(pl.list(text)).otherwise(text.str.split(delimiter))
-
-
-@spark_function(STRING)
-def replace(text: pl.Expr, old: pl.Expr, new: Defaulted = "") -> pl.Expr:
-    """Replaces every occurrence. Nothing here is a pattern."""
-    return _pieces(text, old).list.join(new)
+def with_replaced(text: pl.Expr, characters: dict[str, str]) -> pl.Expr:
+    return text.str.replace_many(characters) if characters else text
 
 
 @spark_function(STRING, Constant(STRING))
 def translate(text: pl.Expr, old: str, new: str) -> pl.Expr:
     """Replaces each character of `old` by the one at its place in `new`, or drops it if there is none."""
-    mapping = {character: new[old.index(character) :][:1] for character in old}
-    return text.str.replace_many(list(mapping), list(mapping.values())) if mapping else text
-
-
-@spark_function(STRING, STRING, INT)
-def substring_index(text: pl.Expr, delimiter: pl.Expr, count: pl.Expr) -> pl.Expr:
-    """What comes before the count-th delimiter, or after it if the count is negative."""
-    pieces = text.str.split(delimiter)
-    kept = pl.when(count < 0).then(pieces.list.tail(count.abs())).otherwise(pieces.list.head(count.abs()))
-    return pl.when(delimiter == "").then(pl.lit("")).otherwise(kept.list.join(delimiter))
-
-
-def optional_text(call: Call, position: int) -> str:
-    """The arguments as Spark prints them when the one at `position` is an Option."""
-    last = f"Some({call.args[position]})" if call.args[position:] else "None"
-    return ", ".join([*map(str, call.args[:position]), last])
-
-
-def index_of_zero(*_: object) -> Exception:
-    message = "There is no index 0: the first element is 1, and the last is -1."
-    return SparkRuntimeException("INVALID_INDEX_OF_ZERO", message, sqlstate="22003")
-
-
-@spark_function(
-    STRING,
-    STRING,
-    INT,
-    null=True,
-    shown="element_at(stringsplitsql({0}, {1}), {2}, Some(), false)",
-    named="{name}({args})",
-)
-def split_part(text: pl.Expr, delimiter: pl.Expr, index: pl.Expr, *, scope: Scope) -> pl.Expr:
-    """One piece of the text, or the empty string if there are too few."""
-    scope.fail(index == 0, index_of_zero)
-    return (
-        _pieces(text, delimiter).list.get(index - (index > 0).cast(pl.Int32), null_on_oob=True).fill_null("")
-    )
+    return with_replaced(text, {character: new[old.index(character) :][:1] for character in old})
 
 
 @spark_function(
@@ -367,3 +248,33 @@ def elt(index: pl.Expr, first: pl.Expr, *others: pl.Expr, scope: Scope) -> pl.Ex
         ),
     )
     return pl.coalesce(pl.when(index == i).then(text) for i, text in enumerate((first, *others), 1))
+
+
+def _with_masks(call: Call) -> Expression:
+    if any(sign is not None and len(sign) != 1 for sign in (fold(arg).value for arg in call.args[1:])):
+        raise type_mismatch(call, "INPUT_SIZE_NOT_ONE", "each mask must be one character")
+    return call.copy(args=(*call.args, Literal(None, STRING))) if len(call.args) == 4 else call
+
+
+@spark_function(
+    STRING, Constant(STRING, required=True), prepare=_with_masks, null_intolerant=False, null=True
+)
+def mask(
+    text: pl.Expr,
+    upper: str | None = "X",
+    lower: str | None = "x",
+    digit: str | None = "n",
+    other: str | None = None,
+    *,
+    scope: Scope,
+) -> pl.Expr:
+    """Hides capitals, small letters, digits and other characters. Null leaves a kind as it is."""
+    signs = {"Lu": upper, "Ll": lower, "Nd": digit}
+    characters = elements_of(scope.series(text.str.split(""))).unique()
+    return with_replaced(text, {c: signs.get(unicodedata.category(c), other) or c for c in characters})
+
+
+@spark_function(STRING, null=True)
+def quote(text: pl.Expr) -> pl.Expr:
+    """The text as a SQL literal."""
+    return "'" + text.str.replace_all("'", "\\'", literal=True) + "'"

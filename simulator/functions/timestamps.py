@@ -16,11 +16,10 @@ from simulator.functions.dates import (
 )
 from simulator.functions.datetime_patterns import DAY, HOUR, MINUTE, SECOND, date_of
 from simulator.functions.literals import literal
-from simulator.functions.parameters import ANY, INTEGRAL, STRUCT, Accepts, Constant
+from simulator.functions.parameters import ANY, INTEGRAL, STRUCT, Accepts, Constant, Defaulted
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument, extract_value
 from simulator.functions.scope import Scope
-from simulator.functions.strings import Defaulted
 from simulator.functions.time_zones import to_local, to_utc
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression
