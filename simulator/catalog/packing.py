@@ -1,6 +1,6 @@
 """Which task reads which part of which file. Spark: FilePartition."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -22,6 +22,19 @@ class Piece(Struct, frozen=True):
     @property
     def is_whole(self) -> bool:
         return self.length == self.file.status.size
+
+
+def in_runs(pieces: Iterable[tuple[int, Piece]], most_bytes: int) -> list[list[tuple[int, Piece]]]:
+    """Small pieces go together, as a call to polars costs more than reading one. Each keeps its number."""
+    runs: list[list[tuple[int, Piece]]] = []
+    room = 0
+    for number, piece in pieces:
+        if piece.length > room:
+            runs.append([])
+            room = most_bytes
+        runs[-1].append((number, piece))
+        room -= piece.length
+    return runs
 
 
 def pack(session: Session, files: Sequence[DataFile], file_format: FileFormat) -> list[list[Piece]]:

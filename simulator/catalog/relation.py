@@ -95,6 +95,9 @@ class FileRelation:
     def size_in_bytes(self) -> int:
         return sum(file.status.size for file in self.index.files())
 
+    def note_rows(self, count: int) -> None:
+        self.rows_read += count
+
     def file_format(self, settings: Settings) -> FileFormat:
         return format_class(self.format_name)(self.options, settings)
 

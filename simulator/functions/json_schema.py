@@ -1,21 +1,41 @@
 """The schema that Spark infers from JSON text. Spark: JsonInferSchema."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
-from simulator.functions.json_values import BROKEN, JsonOptions, document, uniform_type
+from simulator.functions.json_strict import decoded, integer_of
+from simulator.functions.json_values import BROKEN, JsonOptions, document
 from simulator.plan import types as t
+
+_FIRST_TEXTS, _MOST_TEXTS = 100, 20_000  # At a time.
+_ABSORBED: dict[t.DataType, Any] = {t.STRING: Any, t.BOOLEAN: bool, t.LONG: integer_of(64), t.DOUBLE: float}
 
 
 def infer_json(texts: pl.Series, options: JsonOptions) -> tuple[list[t.DataType], bool]:
     """The distinct types of the documents, and whether one is not JSON. Merge them with `merged_type`."""
-    if (dtype := uniform_type(texts)) is not None:
-        return [_spark_type(dtype, options)], False
-    documents = [document(text, options) for text in texts.drop_nulls().unique().to_list() if text.strip()]
-    shapes = {_shape(value) for value in documents if value is not BROKEN}
-    return [_type_of(shape, options) for shape in sorted(shapes, key=str)], BROKEN in documents
+    found: dict[t.DataType, None] = {}
+    is_broken, start = False, 0
+    while start < len(texts):
+        # Only the texts that could change the struct found so far need a closer look.
+        some = texts.slice(start, min(start + _FIRST_TEXTS, _MOST_TEXTS))
+        start += len(some)
+        struct = merged_type(kind for kind in found if isinstance(kind, t.StructType))
+        known = decoded(some, struct, _absorbed_by, closed=True) if struct != t.NULL else None
+        if known and all(known):
+            continue
+        some = some.filter([value is None for value in known]) if known else some
+        documents = [document(text, options) for text in some.drop_nulls().unique().to_list() if text.strip()]
+        shapes = {_shape(value) for value in documents if value is not BROKEN}
+        found |= dict.fromkeys(_type_of(shape, options) for shape in sorted(shapes, key=str))
+        is_broken |= BROKEN in documents
+    return list(found), is_broken
+
+
+def _absorbed_by(data_type: t.DataType) -> Any:
+    """The values that leave this type as it is. An empty string counts as null."""
+    return _ABSORBED.get(data_type, Literal[""])
 
 
 def _shape(value: Any) -> Any:
@@ -42,15 +62,6 @@ def _type_of(shape: Any, options: JsonOptions) -> t.DataType:
         case int():
             return t.DecimalType(shape, 0) if shape <= 38 else t.DOUBLE
     return {bool: t.BOOLEAN, int: t.LONG, str: t.STRING}.get(shape, t.DOUBLE)
-
-
-def _spark_type(dtype: Any, options: JsonOptions) -> t.DataType:
-    def shape(dtype: Any) -> Any:
-        if isinstance(dtype, pl.Struct):
-            return tuple([(field.name, shape(field.dtype)) for field in dtype.fields])
-        return frozenset([shape(dtype.inner)]) if isinstance(dtype, pl.List) else dtype.to_python()
-
-    return _type_of(shape(dtype), options)
 
 
 def merged_type(types: Iterable[t.DataType]) -> t.DataType:

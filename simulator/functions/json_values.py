@@ -6,16 +6,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial, reduce
-from types import GenericAlias
+from itertools import repeat
 from typing import Any
 
 import polars as pl
-from msgspec import DecodeError, Raw, Struct, defstruct
-from msgspec.json import Decoder, decode
+from msgspec import DecodeError, Raw, Struct
+from msgspec.json import decode
 
 from simulator.errors import NotSimulated
 from simulator.functions.datetime_patterns import SECOND, format_timestamps, parse_timestamps
 from simulator.functions.elements import Slots, entries
+from simulator.functions.json_strict import decoded, integer_of
 from simulator.functions.nested import elements_of, keep_where, regroup
 from simulator.functions.parsing import NUMBER, parse_date, parse_timestamp
 from simulator.functions.printing import as_text
@@ -24,7 +25,10 @@ from simulator.plan import types as t
 from simulator.plan.expressions import Settings
 
 BROKEN = object()  # What a text that is not JSON parses to.
-_WORTH_POLARS = 500  # From this many rows, polars' own parser is tried first.
+_STRICT_ATOMS: dict[t.DataType, Any] = {
+    t.STRING: str, t.BOOLEAN: bool, t.FloatType(): float, t.DOUBLE: float,
+    t.ByteType(): integer_of(8), t.ShortType(): integer_of(16), t.INT: integer_of(32), t.LONG: integer_of(64),
+}  # fmt: skip
 _DECODER = json.JSONDecoder(parse_float=Decimal)
 _LOOSE = re.compile(
     r""""(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'|(//[^\n]*|/\*.*?\*/)|([\w$]+)(?=\s*:)""", re.DOTALL
@@ -110,15 +114,25 @@ def parse_json(
     Where an array of structs is wanted, one object counts as an array of one. A blank text gives null.
     What is read as a string from a file keeps its spacing and digits; `from_json` writes it afresh.
     """
+    if (strict := decoded(texts, data_type, _strict_atom)) is None:
+        return _parse_carefully(texts, data_type, options, from_file)
+    values, malformed = _converted(strict, data_type, options, is_strict=True)
+    odd = (values.is_null() & texts.is_not_null()).arg_true()
+    if odd.is_empty():
+        return values, malformed
+    others, also_malformed = _parse_carefully(texts[odd], data_type, options, from_file)
+    order = pl.int_range(len(texts), eager=True).scatter(odd, pl.int_range(len(odd), eager=True) + len(texts))
+    return pl.concat([values, others])[order], pl.concat([malformed, also_malformed])[order]
+
+
+def _strict_atom(data_type: t.DataType) -> Any:
+    return _STRICT_ATOMS.get(data_type, Any)
+
+
+def _parse_carefully(
+    texts: pl.Series, data_type: t.DataType, options: JsonOptions, from_file: bool
+) -> tuple[pl.Series, pl.Series]:
     wraps = isinstance(data_type, t.ArrayType) and isinstance(data_type.elementType, t.StructType)
-    if (decoded := _decoded_by_polars(texts)) is not None:
-        if wraps and decoded.dtype == pl.Struct:
-            decoded = regroup(
-                decoded.drop_nulls(), keep_where(decoded.is_not_null().cast(pl.UInt32), decoded.is_not_null())
-            )
-        values = _conformed(decoded, data_type, options)
-        if values is not None and values.null_count() == texts.null_count():
-            return values, pl.repeat(False, len(texts), eager=True)
     documents: list[Any] = []
     for text in texts.to_list():
         value = document(text, options) if text and not text.isspace() else None
@@ -128,15 +142,6 @@ def parse_json(
         is_null_word = value is None and text and not text.isspace()
         documents.append(BROKEN if is_null_word else [value] if wraps and isinstance(value, dict) else value)
     return _converted(documents, data_type, options)
-
-
-def _decoded_by_polars(texts: pl.Series) -> pl.Series | None:
-    dtype = uniform_type(texts)
-    try:
-        decoded = None if dtype is None else texts.str.json_decode(dtype)
-    except pl.exceptions.PolarsError:
-        return None
-    return decoded if decoded is not None and len(decoded) == len(texts) else None
 
 
 def _with_source(value: Any, source: str | Raw, data_type: t.DataType) -> Any:
@@ -158,65 +163,11 @@ def _with_source(value: Any, source: str | Raw, data_type: t.DataType) -> Any:
     return value
 
 
-def uniform_type(texts: pl.Series) -> pl.DataType | None:
-    """The polars type of every text. None if the texts are few, or not all plain JSON of one shape."""
-    if len(texts) < _WORTH_POLARS or texts.str.contains(r"[0-9]{19}").any():
-        return None
-    for sample in (texts.gather_every(len(texts) // _WORTH_POLARS), texts):
-        try:
-            dtype = sample.str.json_decode(infer_schema_length=None).dtype
-            # Where a field's values disagree polars converts them, true to 1, and Spark does not.
-            validator = Decoder(_exactly(dtype))
-            for start in range(0, len(texts), 100_000):
-                validator.decode_lines(texts.slice(start, 100_000).str.join("\n").item())
-            return dtype
-        except pl.exceptions.PolarsError, ValueError:
-            continue
-    return None
-
-
-def _exactly(dtype: Any) -> Any:
-    """The Python type that only JSON of this polars type has."""
-    if isinstance(dtype, pl.Struct):
-        fields = [(f"field{i}", _exactly(field.dtype), None) for i, field in enumerate(dtype.fields)]
-        keys = {f"field{i}": field.name for i, field in enumerate(dtype.fields)}
-        return defstruct("Object", fields, rename=keys, gc=False, forbid_unknown_fields=True) | None
-    if isinstance(dtype, pl.List):
-        return GenericAlias(list, _exactly(dtype.inner)) | None
-    return None if dtype == pl.Null else dtype.to_python() | None
-
-
-def _conformed(values: pl.Series, data_type: t.DataType, options: JsonOptions) -> pl.Series | None:
-    """None unless every value fits its type."""
-    dtype = t.polars_type(data_type)
-    if values.null_count() == len(values):
-        return pl.Series(dtype=dtype).clear(len(values))
-    match data_type:
-        case t.StructType() if values.dtype == pl.Struct and data_type.fields:
-            held, missing = values.struct.unnest(), pl.Series().clear(len(values))
-            fields = [
-                _conformed(held.get_column(f.name, default=missing), f.dataType, options) for f in data_type
-            ]
-            return (
-                None
-                if any(field is None for field in fields)
-                else _struct_of(fields, data_type, values.is_not_null())
-            )
-        case t.ArrayType() if values.dtype == pl.List:
-            elements = _conformed(elements_of(values), data_type.elementType, options)
-            return None if elements is None else regroup(elements, values.list.len())
-        case t.DatetimeType() if values.dtype == pl.String:
-            read = _read_times(values, data_type, options)
-        case t.IntegralType() | t.FloatType() | t.DoubleType() if values.dtype in (pl.Int64, dtype):
-            read = values.cast(dtype, strict=False)
-        case _:
-            return values if values.dtype == dtype else None
-    return read if read.null_count() == values.null_count() else None
-
-
 def _struct_of(fields: Sequence[Any], struct: t.StructType, present: pl.Series) -> pl.Series:
     if not fields:
-        return pl.Series([{} if is_there else None for is_there in present], dtype=t.polars_type(struct))
+        return keep_where(
+            pl.Series([{}], dtype=t.polars_type(struct)).new_from_index(0, len(present)), present
+        )
     return keep_where(pl.DataFrame(dict(zip(t.field_keys(struct), fields, strict=True))).to_struct(), present)
 
 
@@ -233,20 +184,33 @@ def _pattern(data_type: t.DataType, options: JsonOptions) -> str | None:
     return options.timestampFormat if data_type == t.TIMESTAMP else options.timestampNTZFormat
 
 
-def _converted(values: list[Any], data_type: t.DataType, options: JsonOptions) -> tuple[pl.Series, pl.Series]:
-    """One column of parsed values at a time. A value that does not fit is null and malformed."""
+def _converted(
+    values: list[Any], data_type: t.DataType, options: JsonOptions, is_strict: bool = False
+) -> tuple[pl.Series, pl.Series]:
+    """One column of parsed values at a time. A value that does not fit is null and malformed.
+
+    Values from `decoded` are strict: their containers, and the `_STRICT_ATOMS`, are known to fit.
+    """
 
     def of_kind(*kinds: type) -> list[Any]:
         return [value if type(value) in kinds else None for value in values]
 
-    given = pl.Series([value is not None for value in values], dtype=pl.Boolean)
+    fine = pl.repeat(False, len(values), eager=True)
+    if is_strict and data_type in _STRICT_ATOMS:
+        return pl.Series(values, dtype=t.polars_type(data_type)), fine
+    given = ~fine if all(values) else pl.Series([value is not None for value in values], dtype=pl.Boolean)
     match data_type:
         case t.StructType():
-            objects = of_kind(dict)
-            present = pl.Series([item is not None for item in objects], dtype=pl.Boolean)
+            if is_strict:
+                present, keys = given, map("f{}".format, range(len(data_type)))
+                columns = (list(map(getattr, values, repeat(key), repeat(None))) for key in keys)
+            else:
+                objects = of_kind(dict)
+                present = pl.Series([item is not None for item in objects], dtype=pl.Boolean)
+                columns = ([o.get(name) if o else None for o in objects] for name in data_type.names)
             fields = [
-                _converted([o.get(f.name) if o else None for o in objects], f.dataType, options)
-                for f in data_type
+                _converted(column, field.dataType, options, is_strict)
+                for column, field in zip(columns, data_type, strict=True)
             ]
             malformed = reduce(lambda bad, field: bad | field[1], fields, given & ~present)
             return _struct_of([column for column, _ in fields], data_type, present), malformed
@@ -257,7 +221,7 @@ def _converted(values: list[Any], data_type: t.DataType, options: JsonOptions) -
                 pl.Series([None if items is None else len(items) for items in held], dtype=pl.UInt32)
             )
             flat = [item for items in held if items for item in (items.values() if is_map else items)]
-            items, bad = _converted(flat, data_type.parts()[-1][1], options)
+            items, bad = _converted(flat, data_type.parts()[-1][1], options, is_strict)
             lost = slots.any(bad & items.is_null())
             if is_map:
                 items = entries(

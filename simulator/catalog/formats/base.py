@@ -10,6 +10,7 @@ from msgspec import Struct
 from simulator.catalog.delta import DataFile
 from simulator.catalog.packing import Piece
 from simulator.catalog.store import FileStore, qualified
+from simulator.cluster.rdd import Batch
 from simulator.errors import (
     AnalysisException,
     NotSimulated,
@@ -60,6 +61,11 @@ def computed(
     column = Attribute("value", data_type, True, -1)
     frame = values.alias(column.key).to_frame().with_columns(pl.lit(0, pl.UInt32).alias(PARTITION))
     return evaluate(frame, [expression_of(column)])[0]
+
+
+def numbered(pieces: pl.Series, columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """Rows as `FileFormat.read` gives them."""
+    return pl.DataFrame([pieces, *(column.alias(f"_{at}") for at, column in enumerate(columns))])
 
 
 class ReadRequest(Struct, frozen=True):
@@ -123,8 +129,8 @@ class FileFormat(ABC):
         """What those jobs find."""
 
     @abstractmethod
-    def read(self, request: ReadRequest) -> pl.DataFrame:
-        """`PIECE`, then the wanted fields."""
+    def read(self, request: ReadRequest) -> list[Batch]:
+        """The rows in order, as batches that any thread may read: `PIECE`, then the wanted fields."""
 
     @property
     @abstractmethod

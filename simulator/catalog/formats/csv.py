@@ -1,25 +1,29 @@
 """CSV files. Spark: CSVFileFormat and CSVDataSource."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import csv_values, text
-from simulator.catalog.formats.base import PIECE, ReadRequest
+from simulator.catalog.formats.base import PIECE, ReadRequest, numbered
+from simulator.catalog.formats.blocks import LINE, Block
 from simulator.catalog.formats.csv_syntax import Dialect
-from simulator.catalog.formats.lines import LINE, SLICE_RECORDS, LineFormat
+from simulator.catalog.formats.lines import SLICE_RECORDS, LineFormat
+from simulator.catalog.packing import Piece
 from simulator.catalog.reading import as_plan
 from simulator.catalog.relation import FileIndex, FileRelation
+from simulator.catalog.store import FileStore
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
 from simulator.functions.resolve import resolve_call
 from simulator.plan.expressions import predicate
 from simulator.plan.logical import Filter, limit
-from simulator.plan.slices import map_slices
+from simulator.plan.slices import in_parallel, map_slices
 from simulator.plan.types import DataType, NullType, StringType, StructField, StructType
 
 if TYPE_CHECKING:
@@ -52,17 +56,30 @@ class CSV(LineFormat):
     def supports(self, data_type: DataType) -> bool:
         return super().supports(data_type) and not data_type.parts() and data_type != NullType()
 
-    def split_records(self, text: str, limit: int | None) -> pl.Series:
-        if self.reads_whole_files:
-            return self.dialect.multiline_records(text)
-        return super().split_records(text, limit)
+    def split_records(self, text: str) -> pl.Series:
+        return self.dialect.multiline_records(text) if self.reads_whole_files else super().split_records(text)
 
-    def _fields(self, lines: pl.Series, positions: Sequence[int]) -> pl.DataFrame:
-        """Each line's number of fields, then the text of the fields at these positions."""
-        fields, null = self.dialect.fields(lines, positions), self.options.get("nullvalue", "")
-        return fields.with_columns(
-            pl.when(pl.col(str(at)) != null).then(str(at)) for at in positions
-        ).collect()
+    @property
+    def has_data(self) -> pl.Expr:
+        return ~pl.col(LINE).str.contains(rf"(?s)\A{self.dialect.ignored_line}\z")
+
+    def data_records(self, store: FileStore, pieces: Sequence[Piece]) -> pl.DataFrame:
+        records = super().data_records(store, pieces)
+        starts = [number for number, piece in enumerate(pieces) if piece.start == 0]
+        is_header = pl.col(PIECE).is_in(starts) & pl.col(PIECE).ne_missing(pl.col(PIECE).shift())
+        return records.filter(~is_header) if self.has_header else records
+
+    @cached_property
+    def has_header(self) -> bool:
+        return self.flag("header")
+
+    def header_end(self, text: bytes) -> int:
+        header = re.match(rf"(?:{self.dialect.ignored_line}\n)*+.*\n".encode(), text)
+        return header.end() if header else 0
+
+    def _with_nulls(self, fields: pl.DataFrame) -> list[pl.Series]:
+        null = self.options.get("nullvalue", "")
+        return fields.select(pl.when(pl.all() != null).then(pl.all())).get_columns()
 
     def infer_schema(self, session: Session, files: Sequence[DataFile]) -> StructType | None:
         if not files:
@@ -75,15 +92,19 @@ class CSV(LineFormat):
         return self.scan_for_schema(session, files) if schema and self.flag("inferschema") else schema
 
     def schema_of_records(self, records: pl.DataFrame) -> StructType:
-        lines = records.filter(self.dialect.has_data(pl.col(LINE)))[LINE]
+        lines = records.filter(self.has_data)[LINE]
         if lines.is_empty():
             return StructType([])
-        positions = range(self._fields(lines.head(1), []).item())
-        names = self._names(self._fields(lines.head(1), positions).row(0)[1:])
-        lines = lines.filter(lines != lines[0]) if self.flag("header") else lines
+        positions = range(self.dialect.widths(lines.head(1)).item())
+        first = self._with_nulls(self.dialect.fields(lines.head(1), positions))
+        names = self._names([field.item() for field in first])
+        lines = lines.filter(lines != lines[0]) if self.has_header else lines
         types: list[DataType] = [StringType()] * len(names)
         if self.flag("inferschema") and not lines.is_empty():
-            types = [csv_values.infer_type(self, c) for c in self._fields(lines, positions).get_columns()[1:]]
+            parts = map_slices(
+                lambda part: self.dialect.fields(part[LINE], positions), lines.to_frame(), SLICE_RECORDS
+            )
+            types = in_parallel(partial(csv_values.infer_type, self), self._with_nulls(pl.concat(parts)))
         return StructType(
             [StructField(name, data_type) for name, data_type in zip(names, types, strict=True)]
         )
@@ -102,7 +123,7 @@ class CSV(LineFormat):
         return QueryExecution(session, limit(1, Filter(condition, scan))).collect(record=False)["_0"]
 
     def _names(self, header: Sequence[str | None]) -> list[str]:
-        if not self.flag("header"):
+        if not self.has_header:
             header = [None] * len(header)
         uses = Counter(name.lower() for name in header if name)
         return [
@@ -110,39 +131,40 @@ class CSV(LineFormat):
             for at, name in enumerate(header)
         ]
 
-    def read(self, request: ReadRequest) -> pl.DataFrame:
-        records = (
-            self.records(request.store, request.pieces)
-            .lazy()
-            .filter(self.dialect.has_data(pl.col(LINE)))
-            .collect()
-        )
-        if self.flag("header"):
-            starts = [number for number, piece in enumerate(request.pieces) if piece.start == 0]
-            records = records.filter(
-                pl.col(PIECE).eq_missing(pl.col(PIECE).shift()) | ~pl.col(PIECE).is_in(starts)
-            )
+    def rows_of_block(self, request: ReadRequest, block: Block, owners: pl.Series) -> pl.DataFrame:
+        """Unless something asks which records are malformed, the text of the lines is not needed."""
+        parsed = self._parsed(request.fields, request.wanted)
+        asks = self.mode != "PERMISSIVE" or len(parsed) < len(request.wanted)
+        needs_lines = asks or self.dialect.may_ignore_a_line(block)
+        if needs_lines or (fields := self.dialect.standard_fields(block, list(parsed))) is None:
+            return super().rows_of_block(request, block, owners)
+        values = self._values(self._with_nulls(fields), parsed.values())
+        return numbered(owners, [values[field.name] for field in request.wanted])
 
-        def rows_of(part: pl.DataFrame) -> pl.DataFrame:
-            values, malformed = self.parse(part[LINE], request.fields, request.wanted)
-            return self.settle(request.paths, part, request.wanted, values, malformed)
+    def rows_of(self, request: ReadRequest, records: pl.DataFrame) -> pl.DataFrame:
+        values, malformed = self.parse(records[LINE], request.fields, request.wanted)
+        return self.settle(request.paths, records, request.wanted, values, malformed)
 
-        return pl.concat(map_slices(rows_of, self.first(records, request.limit), SLICE_RECORDS))
+    def _parsed(self, fields: Sequence[StructField], wanted: Sequence[StructField]) -> dict[int, StructField]:
+        """By position. The others are not parsed, so a record may be malformed for only some queries."""
+        in_file = [field for field in fields if field.name != self.corrupt_column]
+        names = {field.name for field in wanted}
+        return {at: field for at, field in enumerate(in_file) if field.name in names}
+
+    def _values(self, texts: Sequence[pl.Series], fields: Iterable[StructField]) -> dict[str, pl.Series]:
+        return {f.name: csv_values.parse(self, t, f.dataType) for f, t in zip(fields, texts, strict=True)}
 
     def parse(
         self, lines: pl.Series, fields: Sequence[StructField], wanted: Sequence[StructField]
     ) -> tuple[dict[str, pl.Series], Callable[[], pl.Series]]:
         """The wanted fields' values, and a way to tell which lines are malformed."""
-        # Only the wanted fields are parsed, so a record that is malformed for one query is fine for another.
-        in_file = [field for field in fields if field.name != self.corrupt_column]
-        parsed = {at: f for at, f in enumerate(in_file) if f in wanted}
-        widths, *texts = self._fields(lines, list(parsed)).get_columns()
-        values = {
-            f.name: csv_values.parse(self, t, f.dataType) for f, t in zip(parsed.values(), texts, strict=True)
-        }
+        parsed, width = self._parsed(fields, wanted), len(self._parsed(fields, fields))
+        texts = self._with_nulls(self.dialect.fields(lines, list(parsed)))
+        values = self._values(texts, parsed.values())
 
+        @cache
         def malformed() -> pl.Series:
-            wrong = (widths != len(in_file)) & (len(parsed) == len(in_file))
+            wrong = self.dialect.widths(lines) != width if len(parsed) == width else lines.is_null()
             for given, value in zip(texts, values.values(), strict=False):
                 wrong |= given.is_not_null() & value.is_null()
             return wrong
@@ -162,6 +184,6 @@ class CSV(LineFormat):
         )
 
     def to_bytes(self, rows: pl.DataFrame, schema: StructType) -> bytes:
-        if self.flag("header"):
+        if self.has_header:
             rows = self._lines([pl.Series([name]) for name in schema.names]).vstack(rows)
         return super().to_bytes(rows, schema)

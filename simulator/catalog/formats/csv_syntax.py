@@ -4,16 +4,19 @@ It is not RFC 4180. The escape character is a backslash, so `"say ""hi"" now"` k
 quoted field ends with its line unless `multiLine` is set. Each line may have any number of fields.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from simulator.catalog.formats.base import flag
+from simulator.catalog.formats.blocks import NEWLINE, Block
 from simulator.errors import NotSimulated, SparkRuntimeException
 
 _SPELLED = {"\\t": "\t", "\\\\": "\\", "\\u0000": "\0", "\\r": "\r", "\\b": "\b", "\\f": "\f"}
+_SEPARATORS = set(",;:|^~ \t\x01")
 _BLANKS = "".join(map(chr, range(33)))
-_WORTH_POLARS = 5_000  # From this many lines, polars' own parser is tried first.
+WORTH_POLARS = 100  # From this many lines, polars' own parser is tried first.
 
 
 def _literally(text: str) -> str:
@@ -33,19 +36,26 @@ class Dialect:
             raise SparkRuntimeException("OPTION_VALUE_EXCEEDS_ONE_CHARACTER", message, sqlstate="22023")
         self.trims_start = flag(options, "ignoreleadingwhitespace", writing)
         self.trims_end = flag(options, "ignoretrailingwhitespace", writing)
+        self._trims = self.trims_start or self.trims_end
 
         quote, escape = _literally(self.quote), _literally(self.escape)
         inside = f"{quote}{quote}|[^{quote}]" if quote == escape else f"{escape}.|[^{quote}{escape}]"
         self._opening = (r"[ \t]*" if self.trims_start else "") + quote
         self._inside = f"(?:{inside})*"
+        separator = _literally(self.separator)
+        self._field = rf"(?s){self._opening}{self._inside}(?:{quote}.*?{separator}|\z)|.*?{separator}"
 
     def trim(self, text: pl.Expr) -> pl.Expr:
         text = text.str.strip_chars_start(_BLANKS) if self.trims_start else text
         return text.str.strip_chars_end(_BLANKS) if self.trims_end else text
 
-    def has_data(self, line: pl.Expr) -> pl.Expr:
-        filled = line.str.strip_chars_start(" ") != ""
-        return filled & ~line.str.starts_with(self.comment) if self.comment else filled
+    @property
+    def ignored_line(self) -> str:
+        """The pattern of a blank line or a comment."""
+        return f"(?: *|{re.escape(self.comment)}.*)" if self.comment else " *"
+
+    def may_ignore_a_line(self, block: Block) -> bool:
+        return block.initials.is_in(list(f"\n {self.comment}".encode())).any()
 
     def multiline_records(self, text: str) -> pl.Series:
         if len(self.separator) > 1 or "linesep" in self.options:
@@ -55,43 +65,67 @@ class Dialect:
         records = pl.Series([text]).str.extract_all(f"(?s){field}(?:{separator}{field})*")
         return records.explode().drop_nulls().str.replace_all("\r\n", "\n", literal=True)
 
-    def fields(self, lines: pl.Series, positions: Sequence[int]) -> pl.LazyFrame:
-        """Each line's number of fields, then the fields at these positions, named by them."""
-        raw, quoted = pl.col("line"), lines.str.contains(self.quote, literal=True).any()
-        if quoted and positions and len(lines) >= _WORTH_POLARS:
-            width = self.fields(lines.head(1), []).collect().item()
-            if max(positions) < width and self._is_standard(lines, width):
-                header = self.separator.join(map(str, range(width)))
-                text = f"{header}\n{lines.str.join('\n').item()}\n".encode()
-                table = pl.scan_csv(text, separator=self.separator, infer_schema=False)
-                return table.select(pl.lit(width, pl.UInt32), *map(str, positions))
-        values = [
-            self.value(raw.list.get(at, null_on_oob=True), quoted=quoted).alias(str(at)) for at in positions
-        ]
-        return (
-            lines.to_frame("line")
-            .lazy()
-            .select(self.split(raw, quoted=quoted))
-            .select(raw.list.len(), *values)
+    def widths(self, lines: pl.Series) -> pl.Series:
+        """Each line's number of fields."""
+        if self._has_quotes(lines):
+            return (lines + self.separator).str.count_matches(self._field)
+        return lines.str.count_matches(self.separator, literal=True) + 1
+
+    def _has_quotes(self, lines: pl.Series) -> bool:
+        return lines.str.contains(self.quote, literal=True).any()
+
+    def fields(self, lines: pl.Series, positions: Sequence[int]) -> pl.DataFrame:
+        """The text of the fields at these positions, named by them."""
+        block = Block.of(lines)
+        has_no_newline = len(block.initials) == len(lines)
+        if has_no_newline and (fields := self.standard_fields(block, positions)) is not None:
+            return fields
+        line, quoted = pl.first(), self._has_quotes(lines)
+        raw = (
+            (line + self.separator).str.extract_all(self._field) if quoted else line.str.split(self.separator)
         )
+        table = lines.to_frame().lazy().select(raw)
+        table = table.select(line.list.get(at, null_on_oob=True).alias(str(at)) for at in positions)
+        return table.select(
+            self.value(pl.col(str(at)), quoted=quoted).alias(str(at)) for at in positions
+        ).collect()
 
-    def _is_standard(self, lines: pl.Series, width: int) -> bool:
-        """Whether polars reads them as Spark does: `width` fields each, and no escape or stray quote."""
-        if self.separator not in tuple(",;|\t") or self.quote != '"' or not 1 < width <= 500:
-            return False
-        if self.trims_start or self.trims_end or "emptyvalue" in self.options:
-            return False
-        separator = _literally(self.separator)
-        field = rf'(?:"[^"{_literally(self.escape)}\r\n]*"|[^"{separator}\r\n]*)'
-        return lines.str.contains(rf"\A{field}(?:{separator}{field}){{{width - 1}}}\z").all()
+    def standard_fields(self, block: Block, positions: Sequence[int]) -> pl.DataFrame | None:
+        """The same from polars' parser, which is much faster. None unless it reads them as Spark does."""
+        rows, quoted = len(block.initials), self.quote.encode() in block.text
+        if not positions:
+            return pl.DataFrame()
+        if rows < WORTH_POLARS or self.separator not in _SEPARATORS or b"\r" in block.text:
+            return None
+        if quoted and not self._has_standard_quotes(block):
+            return None
+        table = pl.scan_csv(
+            block.text,
+            has_header=False,
+            separator=self.separator,
+            quote_char=self.quote if quoted else None,
+            schema=dict.fromkeys(map(str, range(max(positions) + 1)), pl.String),
+            missing_columns="insert",
+            extra_columns="ignore",
+            truncate_ragged_lines=True,
+        )
+        fields = table.select(map(str, positions)).collect()[1:]
+        if fields.height != rows:  # For polars a quoted field goes on in the next line.
+            return None
+        return fields.select(self.value(pl.all(), quoted=False)) if self._trims else fields
 
-    def split(self, line: pl.Expr, *, quoted: bool) -> pl.Expr:
-        """A list of the raw fields. `quoted` says whether any line has a quote."""
-        if not quoted:
-            return line.str.split(self.separator)
-        separator, quote = _literally(self.separator), _literally(self.quote)
-        field = rf"(?s){self._opening}{self._inside}(?:{quote}.*?{separator}|\z)|.*?{separator}"
-        return (line + self.separator).str.extract_all(field)
+    def _has_standard_quotes(self, block: Block) -> bool:
+        """Whether the quotes come in pairs, each pair around a whole field, and nothing is escaped."""
+        if self.quote not in "\"'" or self._trims or "emptyvalue" in self.options:
+            return False
+        if self.escape != self.quote and self.escape.encode() in block.text:
+            return False
+        # Where a quote is escaped by doubling it, that is one pair straight after another.
+        edges = [NEWLINE, ord(self.separator), *self.quote.encode() * (self.escape == self.quote)]
+        is_quote = block.codes == ord(self.quote)
+        before, after = block.codes[:-1].filter(is_quote[1:]), block.codes[1:].filter(is_quote[:-1])
+        outside = before.gather_every(2).append(after.gather_every(2, offset=1))
+        return len(before) % 2 == 0 and outside.is_in(edges).all()
 
     def value(self, raw: pl.Expr, *, quoted: bool) -> pl.Expr:
         """The text of a field. It is null if the field is empty and has no quotes."""

@@ -8,7 +8,8 @@ import polars as pl
 
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats.base import PIECE, ReadRequest
-from simulator.catalog.formats.lines import LINE, SLICE_RECORDS, LineFormat
+from simulator.catalog.formats.blocks import LINE
+from simulator.catalog.formats.lines import SLICE_RECORDS, LineFormat
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.tasks import TaskSet
 from simulator.errors import Py4JJavaError, SparkException
@@ -40,11 +41,12 @@ class JSON(LineFormat):
     def infer_schema(self, session: Session, files: Sequence[DataFile]) -> StructType | None:
         return self.scan_for_schema(session, files) if files else None
 
-    def _documents(self, records: pl.DataFrame) -> pl.DataFrame:
-        return records.lazy().filter(pl.col(LINE).str.contains(r"\S")).collect()
+    @property
+    def has_data(self) -> pl.Expr:
+        return pl.col(LINE).str.contains(r"\S")
 
     def schema_of_records(self, records: pl.DataFrame) -> StructType:
-        documents, broken = infer_json(self._documents(records)[LINE], self._values)
+        documents, broken = infer_json(records.filter(self.has_data)[LINE], self._values)
         rows = [found.elementType if isinstance(found, ArrayType) else found for found in documents]
         structs = [found for found in rows if isinstance(found, StructType)]
         if broken or any(not isinstance(found, StructType | NullType) for found in rows):
@@ -56,10 +58,8 @@ class JSON(LineFormat):
         schema = canonical_type(merged_type(structs))
         return schema if isinstance(schema, StructType) else StructType([])
 
-    def read(self, request: ReadRequest) -> pl.DataFrame:
-        return self._parse(
-            request.paths, self.records(request.store, request.pieces), request.wanted, request.limit
-        )
+    def rows_of(self, request: ReadRequest, records: pl.DataFrame) -> pl.DataFrame:
+        return self._rows(request.paths, records, request.wanted)
 
     def plan_of_rdd(self, session: Session, texts: RDD, schema: StructType | None) -> LogicalRDD:
         """Documents from an RDD of one string column. Inferring their schema computes it one more time."""
@@ -70,18 +70,13 @@ class JSON(LineFormat):
         fields, names = schema.toNullable().fields, ["an RDD"] * texts.num_partitions
 
         def parse(rows: pl.DataFrame, tasks: TaskSet) -> pl.DataFrame:
-            records = rows.rename({PARTITION: PIECE, "_0": LINE})
-            return self._parse(names, records, fields, None).rename({PIECE: PARTITION})
+            records = rows.rename({PARTITION: PIECE, "_0": LINE}).filter(self.has_data)
+            parts = map_slices(lambda part: self._rows(names, part, fields), records, SLICE_RECORDS)
+            return pl.concat(parts).rename({PIECE: PARTITION})
 
         return LogicalRDD(
             output_of(StructType(fields)), texts.map_partitions(Scope("json"), parse, Flow.STREAMING)
         )
-
-    def _parse(
-        self, paths: Sequence[str], records: pl.DataFrame, wanted: Sequence[StructField], limit: int | None
-    ) -> pl.DataFrame:
-        records = self.first(self._documents(records), limit)
-        return pl.concat(map_slices(lambda part: self._rows(paths, part, wanted), records, SLICE_RECORDS))
 
     def _rows(
         self, paths: Sequence[str], records: pl.DataFrame, wanted: Sequence[StructField]

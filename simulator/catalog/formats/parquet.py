@@ -3,27 +3,31 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from io import BytesIO
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
+from msgspec import Struct
 
 from simulator.catalog.delta import DataFile, physical_name
 from simulator.catalog.formats.base import PIECE, FileFormat, ReadRequest, read_failure
-from simulator.catalog.packing import Piece
+from simulator.catalog.packing import Piece, in_runs
 from simulator.catalog.polars_types import conform, spark_type
 from simulator.catalog.store import FileStore
-from simulator.cluster.rdd import Scope, source_rdd
+from simulator.cluster.rdd import Batch, Scope, source_rdd
 from simulator.errors import NotSimulated, Py4JJavaError, SparkException
 from simulator.plan import types as t
 from simulator.plan.rows import no_rows
+from simulator.plan.slices import SLICE_ROWS
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 SPARK_SCHEMA = "org.apache.spark.sql.parquet.row.metadata"
 ROW_GROUP_BYTES = 128 << 20
+_RUN_BYTES, _LARGE_BYTES = 1 << 20, 4 << 20  # Small files share a batch, and a large one gives several.
 _EXTENSIONS = {"snappy": ".snappy", "gzip": ".gz", "zstd": ".zstd", "uncompressed": "", "none": ""}
 # The reader widens these, and converts nothing else.
 _WIDENINGS: dict[type, tuple[type, ...]] = {
@@ -48,21 +52,23 @@ def _decoding(path: str) -> Iterator[None]:
         raise read_failure(path, "CANNOT_READ_FILE_FOOTER", problem) from None
 
 
-def _scan(store: FileStore, path: str) -> pl.LazyFrame:
-    return pl.scan_parquet(store.source(path), glob=False, hive_partitioning=False)
-
-
-def _stored_schema(store: FileStore, path: str) -> t.StructType:
+def _scan(store: FileStore, path: str) -> tuple[pl.LazyFrame, t.StructType, pl.Schema]:
+    """A query on the file, and its columns as Spark and as polars see them."""
     with _decoding(path):
-        if own := pl.read_parquet_metadata(BytesIO(_footer(store, path))).get(SPARK_SCHEMA):
-            return _parsed(own)
-        columns = _scan(store, path).collect_schema()
-    return t.StructType([t.StructField(name, spark_type(dtype)) for name, dtype in columns.items()])
+        own = pl.read_parquet_metadata(BytesIO(_footer(store, path))).get(SPARK_SCHEMA)
+        scan = pl.scan_parquet(store.source(path), glob=False, hive_partitioning=False)
+        dtypes = scan.collect_schema()
+    return scan, _parsed(own) if own else _converted(tuple(dtypes.items())), dtypes
 
 
 @lru_cache  # The files of one table nearly always have the same.
 def _parsed(schema: str) -> t.StructType:
     return t.StructType.fromJson(json.loads(schema))
+
+
+@lru_cache
+def _converted(dtypes: tuple[tuple[str, pl.DataType], ...]) -> t.StructType:
+    return t.StructType([t.StructField(name, spark_type(dtype)) for name, dtype in dtypes])
 
 
 def _footer(store: FileStore, path: str) -> bytes:
@@ -98,7 +104,7 @@ class Parquet(FileFormat):
     def schema_of(self, store: FileStore, pieces: Sequence[Piece]) -> t.StructType:
         fields: dict[str, t.StructField] = {}
         for path in (piece.file.path for piece in pieces):
-            for field in _stored_schema(store, path).toNullable():
+            for field in _scan(store, path)[1].toNullable():
                 known = fields.setdefault(field.name.lower(), field).dataType
                 if known != field.dataType and known.parts():
                     raise NotSimulated(
@@ -109,32 +115,16 @@ class Parquet(FileFormat):
                     raise Py4JJavaError(SparkException("CANNOT_MERGE_SCHEMAS", message, sqlstate="42KD9"))
         return t.StructType([t.StructField(field.name, field.dataType) for field in fields.values()])
 
-    def read(self, request: ReadRequest) -> pl.DataFrame:
-        parts = []
-        for number, piece in enumerate(request.pieces):
-            path = piece.file.path
-            stored = {field.name.lower(): field for field in _stored_schema(request.store, path)}
-            with _decoding(path):
-                scan = _scan(request.store, path)
-                dtypes, columns = scan.collect_schema(), list[pl.Expr]()
-                for field in request.wanted:
-                    found = stored.get(physical_name(field).lower())
-                    if found and not _can_read(found.dataType, field.dataType):
-                        problem = (
-                            f"`{field.name}` is {found.dataType.sql} there, and not {field.dataType.sql}."
-                        )
-                        raise read_failure(path, "PARQUET_COLUMN_DATA_TYPE_MISMATCH", problem)
-                    # By position: polars would take a name such as `*` for a pattern.
-                    column = pl.nth(dtypes.names().index(found.name)) if found else pl.lit(None)
-                    dtype = dtypes[found.name] if found else pl.Null()
-                    columns.append(conform(column, dtype, field.dataType).alias(f"_{len(columns)}"))
-                if not piece.is_whole:
-                    scan = scan.slice(*_rows_of(piece, scan.select(pl.len()).collect().item()))
-                scan = scan if request.limit is None else scan.head(request.limit)
-                names = [f"_{at}" for at in range(len(columns))]
-                numbered = scan.with_columns(*columns, pl.lit(number, pl.UInt32).alias(f"\0{PIECE}"))
-                parts.append(numbered.select(pl.col(f"\0{PIECE}").alias(PIECE), *names).collect())
-        return pl.concat(parts)
+    def read(self, request: ReadRequest) -> list[Batch]:
+        batches: list[Batch] = []
+        for run in in_runs(enumerate(request.pieces), _RUN_BYTES):
+            batch = partial(_read_run, request, run)
+            if run[0][1].length < _LARGE_BYTES:
+                batches.append(batch)
+            else:  # Polars reads it on every core. Part of a row group would cost nearly as much as all.
+                rows = batch()
+                batches += [part.clone for part in rows.iter_slices(SLICE_ROWS)] or [rows.clone]
+        return batches
 
     @property
     def compression(self) -> Any:
@@ -161,6 +151,52 @@ class Parquet(FileFormat):
         buffer = BytesIO()
         rows.write_parquet(buffer, compression=self.compression, metadata={SPARK_SCHEMA: schema.json()})
         return buffer.getvalue()
+
+
+class _Opened(Struct):
+    path: str
+    stored: t.StructType
+    dtypes: pl.Schema
+    scan: pl.LazyFrame  # The piece's rows, with its number in a last column.
+
+
+def _open(request: ReadRequest, number: int, piece: Piece) -> _Opened:
+    path = piece.file.path
+    scan, stored, dtypes = _scan(request.store, path)
+    if not piece.is_whole:
+        with _decoding(path):
+            scan = scan.slice(*_rows_of(piece, scan.select(pl.len()).collect().item()))
+    scan = scan if request.limit is None else scan.head(request.limit)
+    return _Opened(path, stored, dtypes, scan.with_columns(pl.lit(number, pl.UInt32).alias(f"\0{PIECE}")))
+
+
+def _read_run(request: ReadRequest, run: Sequence[tuple[int, Piece]]) -> pl.DataFrame:
+    opened = [_open(request, number, piece) for number, piece in run]
+    groups = groupby(opened, lambda file: (file.stored, file.dtypes))
+    return pl.concat([_read_alike(list(files), request.wanted) for _, files in groups])
+
+
+def _read_alike(files: Sequence[_Opened], wanted: Sequence[t.StructField]) -> pl.DataFrame:
+    """Files that have the same columns are read by one query."""
+    first, columns = files[0], list[pl.Expr]()
+    stored = {field.name.lower(): field for field in first.stored}
+    positions = {name: at for at, name in enumerate(first.dtypes)}
+    for field in wanted:
+        found = stored.get(physical_name(field).lower())
+        if found and not _can_read(found.dataType, field.dataType):
+            problem = f"`{field.name}` is {found.dataType.sql} there, and not {field.dataType.sql}."
+            raise read_failure(first.path, "PARQUET_COLUMN_DATA_TYPE_MISMATCH", problem)
+        # By position: polars would take a name such as `*` for a pattern.
+        column = pl.nth(positions[found.name]) if found else pl.lit(None)
+        dtype = first.dtypes[found.name] if found else pl.Null()
+        columns.append(conform(column, dtype, field.dataType).alias(f"_{len(columns)}"))
+    try:
+        with _decoding(first.path):
+            return pl.concat([file.scan for file in files]).select(pl.last().alias(PIECE), *columns).collect()
+    except Py4JJavaError:
+        if len(files) == 1:
+            raise
+        return pl.concat([_read_alike([file], wanted) for file in files])  # To name the one at fault.
 
 
 def _rows_of(piece: Piece, rows: int) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """Text files: one row for each line."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -21,9 +22,13 @@ class Text(LineFormat):
     label, suffix, whole_file_option = "Text", ".txt", "wholetext"
     read_options, write_options = "wholetext linesep", "compression linesep"
 
-    @property
+    @cached_property
     def encoding(self) -> str:
         return "utf-8"  # Whatever the option says.
+
+    @property
+    def mode(self) -> str:
+        return "PERMISSIVE"  # No line is malformed.
 
     def supports(self, data_type: DataType) -> bool:
         return data_type == StringType()
@@ -41,8 +46,7 @@ class Text(LineFormat):
     def schema_of_records(self, records: pl.DataFrame) -> StructType:
         return SCHEMA
 
-    def read(self, request: ReadRequest) -> pl.DataFrame:
-        records = self.records(request.store, request.pieces, request.limit)
+    def rows_of(self, request: ReadRequest, records: pl.DataFrame) -> pl.DataFrame:
         return records if request.wanted else records.select(PIECE)
 
     def encode(self, columns: Sequence[pl.Series], schema: StructType) -> pl.DataFrame:

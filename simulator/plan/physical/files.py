@@ -1,7 +1,9 @@
 """Reading and writing files. Spark: FileSourceStrategy, FileSourceScanExec and WriteFilesExec."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property, partial
+from operator import call
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -9,25 +11,25 @@ import polars as pl
 from simulator.catalog.buckets import BucketSpec, bucket_in_name
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import format_class
-from simulator.catalog.formats.base import PIECE, FileFormat, ReadRequest, computed, flag, read_failure
+from simulator.catalog.formats.base import FileFormat, ReadRequest, computed, flag, read_failure
 from simulator.catalog.listing import partition_folder
 from simulator.catalog.metadata import METADATA, metadata_of
 from simulator.catalog.packing import Piece, pack
 from simulator.catalog.relation import CatalogFileIndex, FileIndex, FileRelation
+from simulator.catalog.source_filters import source_filter
 from simulator.catalog.store import qualified
-from simulator.cluster.rdd import RDD, Flow, source_rdd
+from simulator.cluster.rdd import RDD, Batch, Flow, Transform, source_rdd, then
 from simulator.cluster.tasks import Attempt, TaskSet
 from simulator.errors import AnalysisException
 from simulator.functions.casts import cast
 from simulator.functions.evaluate import matching
 from simulator.functions.values import from_python
+from simulator.options import current_limits
 from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import (
     TRUE,
     Attribute,
-    Call,
     Expression,
-    Literal,
     Settings,
     conjoin,
     implied,
@@ -37,11 +39,14 @@ from simulator.plan.partitioning import HashPartitioning, Partitioning, UnknownP
 from simulator.plan.physical.base import ScalarSubquery, SparkPlan, UnaryExec, listed
 from simulator.plan.relations import LogicalRelation
 from simulator.plan.rows import PARTITION, no_rows
-from simulator.plan.types import StringType, StructField, StructType, TimestampType
+from simulator.plan.slices import in_parallel
+from simulator.plan.types import StringType, StructField, StructType
 from simulator.trace.model import Notice
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session
+
+_COUNTING = Lock()  # The batches of one task are read on several threads.
 
 
 def plan_file_scan(
@@ -177,52 +182,64 @@ class FileSourceScanExec(SparkPlan, frozen=True):
         lenient = flag(self.relation.options, "ignoremissingfiles", lenient)
 
         def is_there(piece: Piece) -> bool:
-            if store.exists(piece.file.path) or lenient:
-                return store.exists(piece.file.path)
+            if (exists := store.exists(piece.file.path)) or lenient:
+                return exists
             hint = "The list of files was made earlier. Read the path again, or run REFRESH TABLE."
             raise read_failure(piece.file.path, "FILE_NOT_EXIST", "the file is no longer there.", hint)
 
-        def compute(tasks: TaskSet) -> pl.DataFrame:
-            owned = [
-                (number, piece)
-                for number in tasks.partitions
-                for piece in partitions[number]
-                if is_there(piece)
-            ]
+        def read(tasks: TaskSet) -> tuple[list[Batch], Transform]:
+            """Batches from the files, and what makes rows of one."""
+            owned = [(n, piece) for n in tasks.partitions for piece in partitions[n] if is_there(piece)]
             if not owned:
-                return no_rows(self.output)
+                return [partial(no_rows, self.output)], lambda rows, _: rows
             owners, pieces = zip(*owned, strict=True)
-            session.app.options.limits.check("file_bytes", sum(piece.length for piece in pieces))
-            read = file_format.read(ReadRequest(store, pieces, fields, wanted, tasks.limit))
-            rows = self._whole_rows(read, owners, pieces)
-            # A CSV or JSON parser drops rows by the pushed filters. The Spark UI counts only the others.
-            tasks.count_input(rows, source=True, records=pushed is None)
-            if pushed:
-                rows = rows.filter(matching(rows, pushed))
-                for partition, count in tasks.counts(rows).items():
-                    tasks.logs[partition].task.input_records += count
-            self.relation.rows_read += rows.height
-            return rows
+            current_limits.get().check("file_bytes", sum(piece.length for piece in pieces))
+            batches = file_format.read(ReadRequest(store, pieces, fields, wanted, tasks.limit))
+            return batches, partial(self._rows, self._piece_values(owners, pieces), pushed)
+
+        def compute(tasks: TaskSet) -> pl.DataFrame:
+            batches, to_rows = read(tasks)
+            return to_rows(pl.concat(in_parallel(call, batches)), tasks)
+
+        def split(tasks: TaskSet) -> list[Batch]:
+            batches, to_rows = read(tasks)
+            return [then(batch, to_rows, tasks) for batch in batches]
 
         size = sum(piece.length for pieces in partitions for piece in pieces)
         limits = session.app.options.limits
         # With too many bytes the tasks must start together, to be refused before any file is read.
         guess = min(size // (2 if file_format.columnar else 20), limits.rows)
         expected_rows = guess if size <= limits.file_bytes else 0
-        return source_rdd(session.cluster, self.scope, len(partitions), compute, expected_rows)
+        return source_rdd(session.cluster, self.scope, len(partitions), compute, expected_rows, split)
 
-    def _whole_rows(self, read: pl.DataFrame, owners: Sequence[int], pieces: Sequence[Piece]) -> pl.DataFrame:
-        """Adds what is not in the files: each row's task, its folders' values, and `_metadata`."""
-        by_piece = {PARTITION: pl.Series(owners, dtype=pl.UInt32)}
-        by_piece |= self._partition_values([piece.file for piece in pieces])
-        in_files = {
-            c.key: values for c, values in zip(self._data_columns, read.get_columns()[1:], strict=True)
-        }
+    def _piece_values(self, owners: Sequence[int], pieces: Sequence[Piece]) -> dict[str, pl.Series]:
+        """What is not in the files: each piece's task, its folders' values, and `_metadata`."""
+        values = {PARTITION: pl.Series(owners, dtype=pl.UInt32)}
+        values |= self._partition_values([piece.file for piece in pieces])
+        known = {*values, *(column.key for column in self._data_columns)}
         for column in self.output:
-            if column.key not in by_piece and column.key not in in_files:
+            if column.key not in known:
                 metadata = list(map(metadata_of, pieces))
-                by_piece[column.key] = from_python(metadata, METADATA.dataType, self.settings)
-        return pl.DataFrame({key: values[read[PIECE]] for key, values in by_piece.items()} | in_files)
+                values[column.key] = from_python(metadata, METADATA.dataType, self.settings)
+        return values
+
+    def _rows(
+        self, by_piece: Mapping[str, pl.Series], pushed: Expression | None, read: pl.DataFrame, tasks: TaskSet
+    ) -> pl.DataFrame:
+        pieces, *columns = read.get_columns()
+        in_files = {column.key: values for column, values in zip(self._data_columns, columns, strict=True)}
+        rows = pl.DataFrame({key: values[pieces] for key, values in by_piece.items()} | in_files)
+        parsed = tasks.counts(rows)
+        rows = rows.filter(matching(rows, pushed)) if pushed else rows
+        kept, note_rows = tasks.counts(rows) if pushed else parsed, self.relation.note_rows
+        with _COUNTING:
+            # A CSV or JSON parser drops rows by the pushed filters. The Spark UI counts only the others.
+            tasks.add_input(parsed, records=pushed is None)
+            for partition, count in kept.items():
+                log = tasks.logs[partition]
+                log.task.input_records += count if pushed else 0
+                log.accumulated[note_rows] = log.accumulated.get(note_rows, 0) + count
+        return rows
 
     @property
     def name(self) -> str:
@@ -281,55 +298,6 @@ class FileSourceScanExec(SparkPlan, frozen=True):
 
 def _list(items: Sequence[object]) -> str:
     return f"[{', '.join(map(str, items))}]"
-
-
-_SOURCE_FILTERS = {
-    "=": "EqualTo", "<=>": "EqualNullSafe", "<": "LessThan", "<=": "LessThanOrEqual", ">": "GreaterThan",
-    ">=": "GreaterThanOrEqual", "isnull": "IsNull", "isnotnull": "IsNotNull",
-    "startswith": "StringStartsWith", "endswith": "StringEndsWith", "contains": "StringContains",
-}  # fmt: skip
-
-
-def source_filter(condition: Expression, nested: bool = False) -> str | None:
-    """A filter as the file reader is told of it. It can only compare a column with constants."""
-
-    def path_of(column: Expression) -> str | None:
-        match column:
-            case Call(name="getfield", args=(struct,), detail=int(at)) if nested and (
-                path := path_of(struct)
-            ):
-                return (
-                    f"{path}.{struct.data_type.names[at]}"
-                    if isinstance(struct.data_type, StructType)
-                    else None
-                )
-        return column.name if isinstance(column, Attribute) else None
-
-    match condition:
-        case Attribute():
-            return f"EqualTo({condition.name},true)"
-        case Call(name="and" | "or" | "not"):
-            parts = [source_filter(part, nested) for part in condition.args]
-            return f"{condition.name.title()}({','.join(filter(None, parts))})" if all(parts) else None
-        case Call(name="=" | "<=>" | "<" | "<=" | ">" | ">=", args=(Literal() as constant, other)):
-            mirrored = (
-                condition.name if condition.name == "<=>" else condition.name.translate({60: ">", 62: "<"})
-            )
-            return (path := path_of(other)) and f"{_SOURCE_FILTERS[mirrored]}({path},{_in_java(constant)})"
-        case Call(args=(column, *constants)) if (path := path_of(column)) and all(
-            isinstance(c, Literal) for c in constants
-        ):
-            if condition.name == "in":
-                return f"In({path}, [{','.join(sorted(map(_in_java, constants)))}])"
-            if condition.name in _SOURCE_FILTERS:
-                return f"{_SOURCE_FILTERS[condition.name]}({','.join([path, *map(_in_java, constants)])})"
-    return None
-
-
-def _in_java(constant: Expression) -> str:
-    """A java.sql.Timestamp always prints a fraction."""
-    text = str(constant)
-    return text + ".0" if constant.data_type == TimestampType() and "." not in text else text
 
 
 class WriteFilesExec(UnaryExec, frozen=True):
