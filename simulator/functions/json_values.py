@@ -171,7 +171,7 @@ def _struct_of(fields: Sequence[Any], struct: t.StructType, present: pl.Series) 
     return keep_where(pl.DataFrame(dict(zip(t.field_keys(struct), fields, strict=True))).to_struct(), present)
 
 
-def _read_times(texts: pl.Series, data_type: t.DataType, options: JsonOptions) -> pl.Series:
+def read_times(texts: pl.Series, data_type: t.DataType, options: JsonOptions) -> pl.Series:
     zone = options.timeZone if data_type == t.TIMESTAMP else None
     if pattern := _pattern(data_type, options):
         return parse_timestamps(texts, pattern, zone).cast(t.polars_type(data_type))
@@ -250,7 +250,7 @@ def _converted(
         case t.BinaryType():
             read = pl.Series(of_kind(str), dtype=pl.String).str.decode("base64", strict=False)
         case t.DatetimeType():
-            read = _read_times(pl.Series(of_kind(str), dtype=pl.String), data_type, options)
+            read = read_times(pl.Series(of_kind(str), dtype=pl.String), data_type, options)
             if data_type == t.TIMESTAMP:
                 seconds = pl.Series(of_kind(int), dtype=pl.Int64, strict=False)
                 read = read.fill_null((seconds * SECOND).cast(read.dtype))

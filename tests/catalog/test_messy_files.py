@@ -42,27 +42,15 @@ JSON_VALUES = {
     "ARRAY<STRUCT<x:DATE>>": ['[{"x":"2024-01-01"},null,{}]', "[]"],
 }
 ODD_JSON = [
-    "null", "1.0", "1.50", "01", "+1", "1.", "-", "true", "True", '"x"', '""', "[1.5]", '[ "a" ]', '{"x": "1"}',
-    "2147483648", "9223372036854775808", "123456789012345678901234567890", "1e400", "NaN", '"NaN"', "'a'",
-    '"a\\"b\\u00e9\\n"', '"\\x"', '"\\u12"', '"a\tb"', '"\udcff"', '1,"c0":2', '1,"\\u0063\\u0030":null', " 1 ",
-    '1,"new":[{}]', '1} {"c0":2', "[\n{}]", "1,", "", '"a" ', '"a""b"',
+    "null", "1.0", "1.50", "01", "+1", "1.", "-", "true", "True", '"x"', '""', "[1.5]", '[ "a" ]',
+    '{"x": "1"}', '{"x":1,"x":2}', '{"y":1.50}', "2147483648", "9223372036854775808", "1" * 30, "1e400",
+    "NaN", '"NaN"', "'a'", '"a\\"b\\u00e9\\n"', '"\\x"', '"\\u12"', '"a\tb"', '"\udcff"', '"\\ud83d\\ude00"',
+    '1,"c0":2', '1,"c0" :null', '1,"\\u0063\\u0030":null', " 1 ", "1\f", "1\0", '1,"new":[{}]', '1} {"c0":2',
+    "[\n{}]", "1,", "", '"a" ', '"a""b"', "1e", "-.5", "nul", "1x",
 ]  # fmt: skip
 ODD_LINES = [
-    "",
-    " ",
-    "\t",
-    "#note",
-    "null",
-    "{}",
-    "[]",
-    '[{"c0":1},{}]',
-    "{",
-    "}",
-    "7",
-    ",",
-    "{} x",
-    "\u00a0",
-]
+    "", " ", "\t", "#note", "null", "{}", "[]", '[{"c0":1},{}]', "{", "}", "7", ",", "{} x", "{}\0", "\u00a0",
+]  # fmt: skip
 
 
 def messy_read(spark, path, kind, seed):
@@ -111,6 +99,7 @@ def messy_read(spark, path, kind, seed):
 def test_the_quick_ways_read_what_the_careful_way_reads(spark, tmp_path, monkeypatch, kind, seed):
     def read(worth_trying, block_bytes):
         monkeypatch.setattr("simulator.catalog.formats.csv_syntax.WORTH_POLARS", worth_trying)
+        monkeypatch.setattr("simulator.catalog.formats.json_blocks.WORTH_POLARS", worth_trying)
         monkeypatch.setattr("simulator.functions.json_strict.WORTH_MSGSPEC", worth_trying)
         monkeypatch.setattr("simulator.catalog.formats.lines.BLOCK_BYTES", block_bytes)
         monkeypatch.setattr("simulator.catalog.formats.lines.HEAD_BYTES", block_bytes // 20)

@@ -23,9 +23,13 @@ class Block:
         return cls(lines.str.join("\n").cast(pl.Binary).item(), b"\n")
 
     @cached_property
+    def as_series(self) -> pl.Series:
+        return pl.Series([self.text])
+
+    @cached_property
     def codes(self) -> pl.Series:
         """Its bytes. Polars compares these many times faster than a regular expression reads them."""
-        return pl.Series([self.text]).cast(pl.List(pl.UInt8)).explode()
+        return self.as_series.cast(pl.List(pl.UInt8)).explode()
 
     @cached_property
     def initials(self) -> pl.Series:

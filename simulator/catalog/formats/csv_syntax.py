@@ -55,7 +55,7 @@ class Dialect:
         return f"(?: *|{re.escape(self.comment)}.*)" if self.comment else " *"
 
     def may_ignore_a_line(self, block: Block) -> bool:
-        return block.initials.is_in(list(f"\n {self.comment}".encode())).any()
+        return any((block.initials == code).any() for code in f"\n {self.comment}".encode())
 
     def multiline_records(self, text: str) -> pl.Series:
         if len(self.separator) > 1 or "linesep" in self.options:

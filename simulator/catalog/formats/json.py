@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from simulator.catalog.delta import DataFile
-from simulator.catalog.formats.base import PIECE, ReadRequest
-from simulator.catalog.formats.blocks import LINE
+from simulator.catalog.formats.base import PIECE, ReadRequest, numbered
+from simulator.catalog.formats.blocks import LINE, Block
+from simulator.catalog.formats.json_blocks import standard_columns
 from simulator.catalog.formats.lines import SLICE_RECORDS, LineFormat
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.tasks import TaskSet
@@ -57,6 +58,14 @@ class JSON(LineFormat):
                 structs.append(StructType([StructField(self.corrupt_column, StringType())]))
         schema = canonical_type(merged_type(structs))
         return schema if isinstance(schema, StructType) else StructType([])
+
+    def rows_of_block(self, request: ReadRequest, block: Block, owners: pl.Series) -> pl.DataFrame:
+        fields = [field for field in request.wanted if field.name != self.corrupt_column]
+        if (columns := standard_columns(block, fields, self._values)) is None:
+            return super().rows_of_block(request, block, owners)
+        values = {field.name: column for field, column in zip(fields, columns, strict=True)}
+        values[self.corrupt_column] = pl.Series(dtype=pl.String).clear(len(owners))
+        return numbered(owners, [values[field.name] for field in request.wanted])
 
     def rows_of(self, request: ReadRequest, records: pl.DataFrame) -> pl.DataFrame:
         return self._rows(request.paths, records, request.wanted)

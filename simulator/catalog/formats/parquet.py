@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from io import BytesIO
-from itertools import groupby
+from itertools import batched, groupby
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 SPARK_SCHEMA = "org.apache.spark.sql.parquet.row.metadata"
 ROW_GROUP_BYTES = 128 << 20
 _RUN_BYTES, _LARGE_BYTES = 1 << 20, 4 << 20  # Small files share a batch, and a large one gives several.
+_TAIL_BYTES = 1 << 14
+_MOST_FILES = 25  # In one query. The time to plan it grows with their square.
 _EXTENSIONS = {"snappy": ".snappy", "gzip": ".gz", "zstd": ".zstd", "uncompressed": "", "none": ""}
 # The reader widens these, and converts nothing else.
 _WIDENINGS: dict[type, tuple[type, ...]] = {
@@ -73,8 +75,9 @@ def _converted(dtypes: tuple[tuple[str, pl.DataType], ...]) -> t.StructType:
 
 def _footer(store: FileStore, path: str) -> bytes:
     """A Parquet file ends with its footer, the footer's length and four magic bytes."""
-    length = int.from_bytes(store.read(path, -8)[:4], "little")
-    return b"PAR1" + store.read(path, -8 - length)
+    tail = store.read(path, -_TAIL_BYTES)
+    length = int.from_bytes(tail[-8:-4], "little") + 8
+    return b"PAR1" + (tail[-length:] if length <= len(tail) else store.read(path, -length))
 
 
 class Parquet(FileFormat):
@@ -173,7 +176,13 @@ def _open(request: ReadRequest, number: int, piece: Piece) -> _Opened:
 def _read_run(request: ReadRequest, run: Sequence[tuple[int, Piece]]) -> pl.DataFrame:
     opened = [_open(request, number, piece) for number, piece in run]
     groups = groupby(opened, lambda file: (file.stored, file.dtypes))
-    return pl.concat([_read_alike(list(files), request.wanted) for _, files in groups])
+    return pl.concat(
+        [
+            _read_alike(some, request.wanted)
+            for _, files in groups
+            for some in batched(files, _MOST_FILES, strict=False)
+        ]
+    )
 
 
 def _read_alike(files: Sequence[_Opened], wanted: Sequence[t.StructField]) -> pl.DataFrame:
