@@ -88,7 +88,7 @@ def test_the_remainder_of_doubles_is_exact():
 )
 def test_many_csv_lines_are_cut_as_a_few_are(odd):
     lines, dialect = pl.Series(['1,"two",3', odd] * 3000), Dialect({})
-    many, few = (dialect.fields(some, [0, 1, 2]).collect() for some in (lines, lines.head(2)))
+    many, few = (dialect.fields(some, [0, 1, 2]) for some in (lines, lines.head(2)))
     assert many.rows() == few.rows() * 3000
 
 

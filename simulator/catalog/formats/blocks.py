@@ -8,7 +8,6 @@ from functools import cached_property
 
 import polars as pl
 
-LINE = "line"
 NEWLINE = ord("\n")
 
 
@@ -38,7 +37,7 @@ class Block:
 
     def lines(self) -> pl.Series:
         # The newline in front also keeps polars from taking the first bytes for those of a compressed file.
-        return pl.read_lines(self.text, name=LINE).to_series().slice(1)
+        return pl.read_lines(self.text).to_series().slice(1)
 
 
 def cuts(text: bytes, start: int, size: int) -> Iterator[memoryview]:

@@ -11,9 +11,9 @@ import polars as pl
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats import csv_values, text
 from simulator.catalog.formats.base import PIECE, ReadRequest, numbered
-from simulator.catalog.formats.blocks import LINE, Block
+from simulator.catalog.formats.blocks import Block
 from simulator.catalog.formats.csv_syntax import Dialect
-from simulator.catalog.formats.lines import SLICE_RECORDS, LineFormat
+from simulator.catalog.formats.lines import LINE, SLICE_RECORDS, LineFormat
 from simulator.catalog.packing import Piece
 from simulator.catalog.reading import as_plan
 from simulator.catalog.relation import FileIndex, FileRelation

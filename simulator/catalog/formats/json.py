@@ -8,9 +8,9 @@ import polars as pl
 
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats.base import PIECE, ReadRequest, numbered
-from simulator.catalog.formats.blocks import LINE, Block
+from simulator.catalog.formats.blocks import Block
 from simulator.catalog.formats.json_blocks import standard_columns
-from simulator.catalog.formats.lines import SLICE_RECORDS, LineFormat
+from simulator.catalog.formats.lines import LINE, SLICE_RECORDS, LineFormat
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.tasks import TaskSet
 from simulator.errors import Py4JJavaError, SparkException

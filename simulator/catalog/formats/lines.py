@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from simulator.catalog.delta import DataFile
 from simulator.catalog.formats.base import PIECE, FileFormat, ReadRequest, numbered, read_failure
-from simulator.catalog.formats.blocks import LINE, NEWLINE, Block, cuts
+from simulator.catalog.formats.blocks import NEWLINE, Block, cuts
 from simulator.catalog.packing import Piece, in_runs, pack
 from simulator.catalog.store import FileStore
 from simulator.cluster.rdd import Batch, Scope, source_rdd
@@ -28,6 +28,7 @@ from simulator.plan.types import StringType, StructField, StructType
 if TYPE_CHECKING:
     from simulator.execution.session import Session
 
+LINE = "line"
 BLOCK_BYTES = 4 << 20
 SLICE_RECORDS = 50_000  # Parsed at a time, where records are not plain lines.
 HEAD_BYTES = 1 << 18  # Nearly always enough for the rows that `show` wants.
@@ -293,7 +294,7 @@ class LineFormat(FileFormat):
 
 
 def _records_of(block: Block, owners: pl.Series) -> pl.DataFrame:
-    return pl.DataFrame([owners, block.lines()])
+    return pl.DataFrame([owners, block.lines().alias(LINE)])
 
 
 def _is_utf8(data: bytes) -> bool:
