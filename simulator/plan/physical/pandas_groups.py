@@ -4,7 +4,6 @@ import pickle
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import polars as pl
 
 from simulator.api.pandas_batches import argument_for, column_from
@@ -54,10 +53,11 @@ def _over_spans(
                 argument_for(column.slice(first or 0, rows), arg.data_type, settings)
                 for column, arg in zip(columns, call.args, strict=True)
             ])  # fmt: skip
-        values = [results[span] for span in spans]
         # Beside a null, pandas would make whole numbers into doubles.
-        batch = pd.Series(values, dtype=object if any(value is None for value in values) else None)
-        return column_from(batch, call.data_type, settings)
+        present = {span: value for span, value in results.items() if value is not None}
+        column = column_from(list(present.values()), call.data_type, settings)
+    places = {span: place for place, span in enumerate(present)}
+    return column.gather(pl.Series([places.get(span) for span in spans], dtype=pl.UInt32))
 
 
 class ArrowAggregatePythonExec(Projecting, frozen=True):
