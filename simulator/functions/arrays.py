@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from simulator.errors import IllegalArgumentException, SparkRuntimeException
+from simulator.errors import SparkRuntimeException
 from simulator.functions.coercion import (
     cast_all,
     check_orderable,
@@ -14,7 +14,6 @@ from simulator.functions.coercion import (
     wider_type,
 )
 from simulator.functions.collections import field_names, with_field_names
-from simulator.functions.datetime_patterns import DAY
 from simulator.functions.elements import (
     Elements,
     Slots,
@@ -30,7 +29,6 @@ from simulator.functions.parameters import ANY, ARRAY, Constant
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of
 from simulator.functions.scope import Scope
-from simulator.functions.timestamps import shifted
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression
 from simulator.plan.types import BOOLEAN, INT, LONG, STRING, ArrayType, StructField, StructType
@@ -279,60 +277,3 @@ def slice_(array: pl.Expr, start: pl.Expr, length: pl.Expr, *, scope: Scope) -> 
     scope.fail(length < 0, invalid("length", "cannot be negative"))
     offset = pl.when(start > 0).then(start - 1).otherwise(array.list.len() + start)
     return array.list.slice(offset.clip(0), pl.when(offset < 0).then(0).otherwise(length.clip(0)))
-
-
-def _sequence_types(call: Call) -> Call:
-    numbers = isinstance(common_type(call, [0, 1]), t.IntegralType)
-    call = unify(call, None if numbers else [0, 1])
-    bound, *steps = (arg.data_type for arg in call.args[1:])
-    intervals = all(isinstance(step, t.AnsiIntervalType | t.CalendarIntervalType) for step in steps)
-    if not isinstance(bound, t.IntegralType) and not (isinstance(bound, t.DatetimeType) and intervals):
-        raise type_mismatch(
-            call, "SEQUENCE_WRONG_INPUT_TYPES", "it counts in integers, or over dates by an interval"
-        )
-    return call
-
-
-@spark_function(
-    ANY,
-    prepare=_sequence_types,
-    returns=lambda call: ArrayType(call.args[0].data_type, False),
-    shown=lambda call: f"sequence({optional_text(call, 2)}, Some({call.settings.time_zone}))",
-)
-def sequence(start: pl.Expr, stop: pl.Expr, step: pl.Expr | None = None, *, scope: Scope) -> pl.Series:
-    """From start to stop, both included. The step is 1, or one day, unless it is given."""
-    is_number = isinstance(scope.types[0], t.IntegralType)
-    zone = scope.settings.time_zone if scope.types[0] == t.TIMESTAMP else "UTC"
-    if not is_number:
-        start, stop = start.cast(pl.Datetime("us")), stop.cast(pl.Datetime("us"))
-    months, amount = (
-        pl.lit(0),
-        pl.when(stop < start).then(-1).otherwise(1) * pl.lit(1 if is_number else DAY, pl.Int64),
-    )
-    if step is not None and scope.types[2] == t.CALENDAR_INTERVAL:
-        months = step.struct.field("months")
-        amount = step.struct.field("days").cast(pl.Int64) * DAY + step.struct.field("microseconds")
-    elif step is not None:
-        in_months = isinstance(scope.types[2], t.YearMonthIntervalType)
-        months, amount = (step, pl.lit(0)) if in_months else (months, step.cast(pl.Int64))
-    span, stride = stop.cast(pl.Int64) - start.cast(pl.Int64), months.cast(pl.Int64) * 28 * DAY + amount
-    backwards = (span != 0) & (span.sign() != stride.sign())
-    scope.fail(
-        backwards,
-        lambda *bounds: IllegalArgumentException(None, "The step of a sequence leads away from its end."),
-    )
-    count = pl.when(backwards | (span == 0)).then(0).otherwise(span // stride) + (1 if is_number else 2)
-    slots = Slots(within_memory(scope.series(count)))
-    named = {"start": start, "stop": stop, "months": months, "amount": amount, "sign": span.sign()}
-    rows = pl.DataFrame({name: scope.series(value).gather(slots.rows) for name, value in named.items()})
-    index = pl.lit(slots.positions.cast(pl.Int64))
-    offset = pl.col("amount") * index
-    if is_number:
-        return slots.regroup(rows.select(pl.col("start") + offset).to_series())
-    # Months and days vary in length, so there are candidates to spare and those past the end are dropped.
-    value = shifted(pl.col("start"), pl.col("months") * index, offset, zone)
-    inside = (index == 0) | (pl.col("sign") != 0) & (
-        (pl.col("stop") - value).cast(pl.Int64).sign() * pl.col("sign") >= 0
-    )
-    values, kept = rows.select(value=value, kept=inside).get_columns()
-    return Slots(slots.count(kept)).regroup(values.filter(kept))

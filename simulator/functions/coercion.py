@@ -61,14 +61,16 @@ def _wider(left: t.DataType, right: t.DataType, settings: Settings, promote: boo
             key = inner(left.keyType, right.keyType, False)
             value = inner(left.valueType, right.valueType, left.valueContainsNull or right.valueContainsNull)
             return t.MapType(key[0], *value) if key and value and not key[1] else None
-        case t.StructType(), t.StructType() if [*map(str.lower, left.names)] == [
-            *map(str.lower, right.names)
-        ]:
+        case t.StructType(), t.StructType() if _field_names(left) == _field_names(right):
             pairs = zip(left, right, strict=True)
             fields = [(a.name, inner(a.dataType, b.dataType, a.nullable or b.nullable)) for a, b in pairs]
             merged = t.StructType([t.StructField(name, *field) for name, field in fields if field])
             return merged if len(merged) == len(left) else None
     return None
+
+
+def _field_names(struct: t.StructType) -> list[str]:
+    return [name.lower() for name in struct.names]
 
 
 def _wider_number(left: t.DataType, right: t.DataType, settings: Settings) -> t.DataType:

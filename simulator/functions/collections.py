@@ -203,7 +203,8 @@ def try_element_at(collection: pl.Expr, key: pl.Expr, *, scope: Scope) -> pl.Exp
     prepare=_with_key,
     returns=_item_type,
     null=_element_may_be_null,
-    shown=lambda call: f"element_at({call.args[0]}, {call.args[1]}, None, {str(call.settings.ansi).lower()})",
+    shown="element_at({args}, None, {ansi})",
+    named="{name}({args})",
 )
 def element_at(collection: pl.Expr, key: pl.Expr, *, scope: Scope) -> pl.Expr | pl.Series:
     """A map's value, or an array's element counting from 1, or from the end if the index is negative."""

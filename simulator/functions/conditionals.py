@@ -1,9 +1,9 @@
 """Choosing between values, and dealing with nulls. A branch that is not taken cannot fail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import batched
-from operator import and_
+from operator import and_, gt, lt
 from typing import Any
 
 import polars as pl
@@ -11,11 +11,12 @@ import polars as pl
 from simulator.errors import SparkRuntimeException
 from simulator.functions.coercion import check_orderable, common_type, type_mismatch, unify
 from simulator.functions.evaluate import is_true
+from simulator.functions.notation import printed_by
 from simulator.functions.parameters import ANY, Accepts, Constant, one_of
+from simulator.functions.predicates import compare
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument
 from simulator.functions.scope import Scope, stretch
-from simulator.functions.sorting import sort_key
 from simulator.plan import types as t
 from simulator.plan.expressions import TRUE, Call, Expression, Literal
 
@@ -62,8 +63,7 @@ def _branch_reached(earlier: Sequence[pl.Series], count: int) -> pl.Series:
     return reduce(and_, tests)
 
 
-def _case(call: Call, write: Callable[[Expression], str]) -> str:
-    parts = [write(arg) for arg in call.args]
+def _case(call: Call, parts: list[str]) -> str:
     otherwise = f" ELSE {parts.pop()}" if len(parts) % 2 else ""
     branches = "".join(f" WHEN {test} THEN {value}" for test, value in batched(parts, 2, strict=True))
     return f"CASE{branches}{otherwise} END"
@@ -77,25 +77,30 @@ _CONDITIONAL: dict[str, Any] = _CHOICE | {
 }
 
 
-@spark_function(
-    shown=lambda call: _case(call, str), named=lambda call: _case(call, lambda arg: arg.sql), **_CONDITIONAL
-)
+def _among_texts(conditions: Sequence[pl.Series], texts: Sequence[pl.Series]) -> pl.Series:
+    """Choosing among the positions of constant texts, and fetching each once, copies far less."""
+    positions = [pl.Series([position], dtype=pl.UInt32) for position in range(len(texts))]
+    return pl.concat(texts, rechunk=True)[_first_true(conditions, positions)]
+
+
+def _first_true(conditions: Sequence[pl.Series], values: Sequence[pl.Series]) -> pl.Series:
+    """The last value is for rows in which no condition is true."""
+    *branches, result = values
+    for condition, then in zip(reversed(conditions), reversed(branches), strict=True):
+        result = choose(condition, then, result)
+    return result
+
+
+@spark_function(**printed_by(_case), **_CONDITIONAL)
 def when(condition: pl.Series, value: pl.Series, *rest: pl.Series) -> pl.Series:
     """CASE: the value of the first condition that is true, or else the last value, or else null."""
-    parts = [condition, value, *rest]
-    result = parts.pop() if len(parts) % 2 else value.clear(1)
-    if len(condition) > 1 and result.dtype == pl.String and all(len(v) == 1 for v in (*parts[1::2], result)):
-        # Choosing among the positions of constant texts, and fetching each once, copies far less.
-        texts, positions = (
-            pl.concat([*parts[1::2], result], rechunk=True),
-            pl.Series(range(len(parts) // 2 + 1), dtype=pl.UInt32),
-        )
-        parts[1::2] = [positions.slice(i, 1) for i in range(len(parts) // 2)]
-        return texts[when(*parts, positions.tail(1))]
-    while parts:
-        then = parts.pop()
-        result = choose(parts.pop(), then, result)
-    return result
+    *cases, otherwise = (
+        (condition, value, *rest) if len(rest) % 2 else (condition, value, *rest, value.clear(1))
+    )
+    conditions, values = cases[::2], [*cases[1::2], otherwise]
+    if len(condition) > 1 and otherwise.dtype == pl.String and all(len(text) == 1 for text in values):
+        return _among_texts(conditions, values)
+    return _first_true(conditions, values)
 
 
 @spark_function(shown="if ({0}) {1} else {2}", named="(IF({args}))", **_CONDITIONAL)
@@ -162,11 +167,7 @@ def nanvl(value: pl.Series, default: pl.Series) -> pl.Series:
 
 def extreme(left: pl.Series, right: pl.Series, largest: bool) -> pl.Series:
     """The larger or the smaller of each pair, passing over nulls."""
-    a, b = left, right
-    if left.dtype.is_nested():
-        ranks = sort_key(pl.concat([left, right]))
-        a, b = ranks.head(len(left)), ranks.tail(len(right))
-    return choose((b > a if largest else b < a) | left.is_null(), right, left)
+    return choose(compare(lt if largest else gt, left, right) | left.is_null(), right, left)
 
 
 def _rivals(call: Call) -> Call:

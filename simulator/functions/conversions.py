@@ -8,8 +8,9 @@ from simulator import errors
 from simulator.errors import NotSimulated
 from simulator.functions import decimals, nested, numbers, parsing
 from simulator.functions.literals import literal_at, literal_source
-from simulator.functions.printing import MICROS_PER_UNIT, as_text, unit_sizes
+from simulator.functions.printing import as_text
 from simulator.functions.scope import Failure, Scope
+from simulator.functions.time_units import SECOND, unit_sizes
 from simulator.functions.time_zones import to_local, to_utc
 from simulator.plan import types as t
 from simulator.plan.expressions import Cast, Settings
@@ -98,7 +99,7 @@ def _atomic(
             size = source.default_size
             return scope.per_value(lambda number: number.to_bytes(size, signed=True), values, returns=target)
         case t.TimestampType(), t.IntegralType():
-            return values.to_physical() // 1_000_000
+            return values.to_physical() // SECOND
         case t.TimestampType(), _:
             return _number(
                 numbers.divide(values.to_physical().cast(pl.Float64), 1e6), t.DOUBLE, target, strict, scope
@@ -109,9 +110,7 @@ def _atomic(
             micros = nested.keep_where(values.cast(pl.Float64) * 1e6, values.is_finite())
             return _number(micros, t.DOUBLE, t.LONG, strict, scope)
         case _, t.TimestampType():
-            return _in_units(values, source, 1_000_000, numbers.truncated_quotient).cast(
-                pl.Int64, strict=False
-            )
+            return _in_units(values, source, SECOND, numbers.truncated_quotient).cast(pl.Int64, strict=False)
         case (t.AnsiIntervalType(), _) | (_, t.AnsiIntervalType()):
             return _interval(values, source, target, scope)
     return _number(values, source, target, strict, scope)
@@ -154,9 +153,13 @@ def _number(
         case t.DecimalType(), _:
             return decimals.to_double(values, source.scale)
         case t.FloatType() | t.DoubleType(), t.IntegralType() if not strict:
-            low, high = (t.LONG if target == t.LONG else t.INT).bounds
-            values = values.fill_nan(0).clip(-1e19, 1e19).cast(pl.Int128).clip(low, high)
+            values = saturated(values, t.LONG if target == t.LONG else t.INT)
     return values.cast(dtype, strict=False, wrap_numerical=not strict and dtype.is_integer())
+
+
+def saturated(doubles: pl.Series, target: t.IntegralType) -> pl.Series:
+    """The JVM's cast to a whole number: NaN is 0, and what is out of range stops at the bound."""
+    return doubles.fill_nan(0).clip(-1e19, 1e19).cast(pl.Int128).clip(*target.bounds)
 
 
 def _interval(values: pl.Series, source: t.DataType, target: t.DataType, scope: Scope) -> pl.Series:
@@ -165,13 +168,13 @@ def _interval(values: pl.Series, source: t.DataType, target: t.DataType, scope: 
     def unit(interval: t.AnsiIntervalType) -> int:
         return unit_sizes(interval)[interval.endField]
 
-    amount, second = values.to_physical(), MICROS_PER_UNIT[-1]
+    amount = values.to_physical()
     if isinstance(source, t.AnsiIntervalType):
         if isinstance(target, t.AnsiIntervalType):
-            step = pl.Series([1 if unit(target) == second else unit(target)])
+            step = pl.Series([1 if unit(target) == SECOND else unit(target)])
             excess: pl.Series = numbers.truncated_remainder(amount, step)
             return amount - excess
-        if isinstance(target, t.DecimalType) and unit(source) == second:
+        if isinstance(target, t.DecimalType) and unit(source) == SECOND:
             return decimals.rescale(amount, _SECONDS.scale, target, scope)
         return _number(
             numbers.truncated_quotient(amount, pl.Series([unit(source)])), t.LONG, target, True, scope

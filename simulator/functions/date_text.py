@@ -3,18 +3,17 @@
 import polars as pl
 from msgspec.structs import replace
 
-from simulator.errors import (
-    DateTimeException,
-    SparkUpgradeException,
-)
+from simulator.errors import DateTimeException, SparkUpgradeException
 from simulator.functions.casts import cast
-from simulator.functions.dates import TEXT, null_unless_ansi, zoned
-from simulator.functions.datetime_patterns import SECOND, format_timestamps, parse_timestamps
+from simulator.functions.dates import TEXT, null_unless_ansi
+from simulator.functions.datetime_patterns import format_timestamps, parse_timestamps
 from simulator.functions.literals import literal
+from simulator.functions.notation import WITH_ZONE
 from simulator.functions.parameters import Accepts, one_of
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of
 from simulator.functions.scope import Scope
+from simulator.functions.time_units import SECOND
 from simulator.functions.time_zones import to_utc
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Cast, Expression
@@ -23,13 +22,13 @@ from simulator.plan.types import DATE, LONG, STRING, TIMESTAMP, TIMESTAMP_NTZ
 _DEFAULT_PATTERN = "yyyy-MM-dd HH:mm:ss"
 
 
-@spark_function(TIMESTAMP, TEXT, returns=STRING, **zoned())
+@spark_function(TIMESTAMP, TEXT, returns=STRING, **WITH_ZONE)
 def date_format(timestamp: pl.Expr, pattern: str, *, scope: Scope) -> pl.Expr:
     """Prints with one of Spark's datetime patterns."""
     return format_timestamps(timestamp, pattern, scope.settings.time_zone)
 
 
-@spark_function(LONG, TEXT, returns=STRING, null=True, **zoned())
+@spark_function(LONG, TEXT, returns=STRING, null=True, **WITH_ZONE)
 def from_unixtime(seconds: pl.Expr, pattern: str = _DEFAULT_PATTERN, *, scope: Scope) -> pl.Expr:
     """Prints a count of seconds since 1970."""
     return date_format((seconds * SECOND).cast(pl.Datetime("us")), pattern, scope=scope)
@@ -82,7 +81,8 @@ def _now_by_default(call: Call) -> Expression:
     null=null_unless_ansi,
     aliases=["to_unix_timestamp"],
     prepare=_now_by_default,
-    **zoned(ansi=True),
+    shown="{name}({args}, Some({zone}), {ansi})",
+    named="{name}({args})",
 )
 def unix_timestamp(value: pl.Expr | None = None, pattern: str | None = None, *, scope: Scope) -> pl.Expr:
     """Seconds since 1970."""

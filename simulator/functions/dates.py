@@ -1,27 +1,19 @@
 """Dates and timestamps. A timestamp is an instant; the session's time zone says which day and hour it is."""
 
 from collections.abc import Callable
-from decimal import Decimal
-from typing import Any
 
 import polars as pl
 
-from simulator.errors import (
-    AnalysisException,
-    IllegalArgumentException,
-    NotSimulated,
-)
-from simulator.functions.datetime_patterns import (
-    DAY,
-    HOUR,
-    MINUTE,
-)
+from simulator.errors import AnalysisException, IllegalArgumentException, NotSimulated
 from simulator.functions.evaluate import fold
 from simulator.functions.literals import literal
+from simulator.functions.notation import WITH_ANSI, WITH_ZONE
+from simulator.functions.numbers import divide
 from simulator.functions.parameters import ANY, Accepts, Constant, one_of
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument
 from simulator.functions.scope import Scope
+from simulator.functions.time_units import DAY, HOUR, MINUTE
 from simulator.functions.time_zones import to_local, to_utc
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression
@@ -30,21 +22,8 @@ from simulator.plan.types import DATE, INT, STRING, TIMESTAMP, TIMESTAMP_NTZ
 ANY_TIMESTAMP = one_of(TIMESTAMP, t.TimestampNTZType)
 TEXT = Constant(STRING)
 _DAYS = Accepts((t.IntegerType, t.ShortType, t.ByteType, t.StringType, t.NullType))
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SECONDS = t.DecimalType(8, 6)
-
-
-def zoned(*, ansi: bool = False) -> dict[str, Any]:
-    """Options for a function whose text in a plan ends with the session's zone, and perhaps the ANSI flag."""
-
-    def shown(call: Call) -> str:
-        extra = [f"Some({call.settings.time_zone})", *[str(call.settings.ansi).lower()] * ansi]
-        return f"{call.function.spelling}({', '.join([*map(str, call.args), *extra])})"
-
-    return {"shown": shown}
-
-
-def with_ansi_flag(call: Call) -> str:
-    return f"{call.name}({', '.join(map(str, call.args))}, {str(call.settings.ansi).lower()})"
 
 
 def null_unless_ansi(call: Call) -> bool:
@@ -74,29 +53,29 @@ _date_field("monthname", "Such as `Jan`.", lambda date: date.dt.strftime("%b"))
 _date_field("dayname", "Such as `Mon`.", lambda date: date.dt.strftime("%a"))
 
 
-@spark_function(ANY_TIMESTAMP, returns=INT, **zoned())
+@spark_function(ANY_TIMESTAMP, returns=INT, **WITH_ZONE)
 def hour(timestamp: pl.Expr, *, scope: Scope) -> pl.Expr:
     """From 0 to 23."""
     return to_local(timestamp, zone_of(scope)).dt.hour()
 
 
-@spark_function(ANY_TIMESTAMP, returns=INT, **zoned())
+@spark_function(ANY_TIMESTAMP, returns=INT, **WITH_ZONE)
 def minute(timestamp: pl.Expr, *, scope: Scope) -> pl.Expr:
     """From 0 to 59."""
     return to_local(timestamp, zone_of(scope)).dt.minute()
 
 
-@spark_function(ANY_TIMESTAMP, returns=INT, **zoned())
+@spark_function(ANY_TIMESTAMP, returns=INT, **WITH_ZONE)
 def second(timestamp: pl.Expr) -> pl.Expr:
     """From 0 to 59."""
     return timestamp.dt.second()
 
 
 def as_seconds(microseconds: pl.Expr) -> pl.Expr:
-    return microseconds.cast(pl.Decimal(38, 6)) * Decimal("0.000001")
+    return microseconds.cast(pl.Int128).reinterpret(dtype=pl.Decimal(38, 6))
 
 
-@spark_function(ANY_TIMESTAMP, returns=_SECONDS, **zoned())
+@spark_function(ANY_TIMESTAMP, returns=_SECONDS, **WITH_ZONE)
 def secondwithfraction(timestamp: pl.Expr) -> pl.Expr:
     """The second, with its microseconds."""
     return as_seconds(timestamp.cast(pl.Int64) % MINUTE)
@@ -170,12 +149,10 @@ def last_day(date: pl.Expr) -> pl.Expr:
     return date.dt.month_end()
 
 
-@spark_function(DATE, TEXT, null=True, shown=with_ansi_flag)
+@spark_function(DATE, TEXT, null=True, **WITH_ANSI)
 def next_day(date: pl.Expr, weekday: str, *, scope: Scope) -> pl.Expr:
     """The first such weekday after the date."""
-    for number, name in enumerate(
-        ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-    ):
+    for number, name in enumerate(_WEEKDAYS):
         if weekday.lower() in (name, name[:2], name[:3]):
             return date_add(date, (number - date.dt.weekday()) % 7 + 1)
     message = f"'{weekday}' is not a day of the week."
@@ -215,7 +192,7 @@ def add_months(date: pl.Expr, months: pl.Expr) -> pl.Expr:
     return date.dt.offset_by(months.cast(pl.String) + "mo")
 
 
-@spark_function(TIMESTAMP, TIMESTAMP, Constant(t.BOOLEAN), returns=t.DOUBLE, **zoned())
+@spark_function(TIMESTAMP, TIMESTAMP, Constant(t.BOOLEAN), returns=t.DOUBLE, **WITH_ZONE)
 def months_between(end: pl.Expr, start: pl.Expr, round_off: bool = True, *, scope: Scope) -> pl.Expr:
     """Whole if both are the same or the last day of their months. Otherwise a month counts as 31 days."""
     late, early = to_local(end, zone_of(scope)), to_local(start, zone_of(scope))
@@ -227,9 +204,8 @@ def months_between(end: pl.Expr, start: pl.Expr, round_off: bool = True, *, scop
         return (instant - to_utc(local.dt.truncate("1d"), zone_of(scope))).dt.total_seconds()
 
     seconds = days * 86400 + seconds_in_day(end, late) - seconds_in_day(start, early)
-    # Divided by a column, because polars would multiply by a constant's reciprocal, which is not as exact.
-    exact = months + seconds / (days * 0 + 31 * 86400)
-    rounded = (exact * 1e8 + 0.5).floor() / (days * 0 + 1e8)
+    exact = scope.series(months) + divide(scope.series(seconds.cast(pl.Float64)), 31 * 86400)
+    rounded = divide((exact * 1e8 + 0.5).floor(), 1e8)
     return pl.when((days == 0) | ends).then(months).otherwise(rounded if round_off else exact)
 
 
@@ -245,7 +221,7 @@ def trunc(date: pl.Expr, unit: str) -> pl.Expr:
     return date.dt.truncate(every) if every else pl.lit(None)
 
 
-@spark_function(TEXT, TIMESTAMP, returns=TIMESTAMP, null=True, **zoned())
+@spark_function(TEXT, TIMESTAMP, returns=TIMESTAMP, null=True, **WITH_ZONE)
 def date_trunc(unit: str, timestamp: pl.Expr, *, scope: Scope) -> pl.Expr:
     """The start of the year, month, day, hour and so on. An unknown unit gives null."""
     local = to_local(timestamp, scope.settings.time_zone)

@@ -9,9 +9,10 @@ import polars as pl
 
 from simulator.errors import NotSimulated, SparkRuntimeException, SparkUpgradeException
 from simulator.functions.java_regex import compile_regex
-from simulator.functions.time_zones import is_zone, to_local, to_utc
+from simulator.functions.time_units import DAY, HOUR, MINUTE
+from simulator.functions.time_units import SECOND as SECOND
+from simulator.functions.time_zones import in_named_zones, to_local, to_utc
 
-SECOND, MINUTE, HOUR, DAY = 10**6, 60 * 10**6, 3600 * 10**6, 86400 * 10**6  # In microseconds.
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 
 
@@ -232,12 +233,7 @@ def parse_timestamps(texts: pl.Series, pattern: str, zone: str | None, lenient: 
     if zone is None or zones is None:
         return groups.select(to_utc(local, zone) if zone else local).to_series()
     rows = groups.select(local=local, zone=zones)
-    instants = [
-        pl.when(pl.col("zone") == name).then(to_utc(pl.col("local"), name))
-        for name in rows["zone"].unique()
-        if is_zone(name)
-    ]
-    return rows.select(pl.coalesce(*instants, pl.lit(None, pl.Datetime("us")))).to_series()
+    return rows.select(in_named_zones(pl.col("local"), rows["zone"])).to_series()
 
 
 def _clock_reading(found: dict[Field, pl.Expr], lenient: bool) -> pl.Expr:

@@ -30,8 +30,9 @@ _OF_ROWS: dict[str, Any] = {
     "null": False,
     "null_intolerant": False,
     "on_series": True,
+    "shown": "{name}({args}, 42)",  # The seed.
+    "named": "{name}({args})",
 }
-_OF_ROWS |= {"shown": "{name}({args}, 42)", "named": "{name}({args})"}
 
 
 @spark_function(ANY, returns=INT, **_OF_ROWS)

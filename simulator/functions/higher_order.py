@@ -186,31 +186,28 @@ def zip_with(left: pl.Expr, right: pl.Expr, function: LambdaFunction, *, scope: 
     return slots.regroup(scope.apply(function, slots.rows, *sides))
 
 
-def _sort_text(
-    array: str, left: str, right: str, branch: str, both_null: str, is_null: str, close: str
-) -> str:
-    """Spark spells out its default comparator."""
-    cases = [(both_null, 0), (is_null.format(left), 1), (is_null.format(right), -1)]
-    cases += [(f"({left} < {right})", -1), (f"({left} > {right})", 1)]
-    flag = "" if close else ", false"
-    body = "".join(branch.format(*case) for case in cases) + "0" + close * len(cases)
-    return f"array_sort({array}, lambdafunction({body}, {left}, {right}{flag}){flag})"
+def _default_order(left: str, right: str, is_null: str) -> list[tuple[str, int]]:
+    """Spark prints its default comparator in full: these tests with their results, and else 0."""
+    no_left, no_right = is_null.format(left), is_null.format(right)
+    nulls_last = [(f"({no_left} AND {no_right})", 0), (no_left, 1), (no_right, -1)]
+    return [*nulls_last, (f"({left} < {right})", -1), (f"({left} > {right})", 1)]
 
 
 def _sort_shown(call: Call) -> str:
-    if call.args[1:]:
-        return f"array_sort({call.args[0]}, {call.args[1]}, false)"
-    left, right = "lambda left", "lambda right"
-    both = f"(isnull({left}) AND isnull({right}))"
-    return _sort_text(str(call.args[0]), left, right, "if ({}) {} else ", both, "isnull({})", "")
+    cases = _default_order("lambda left", "lambda right", "isnull({})")
+    body = "".join(f"if ({test}) {result} else " for test, result in cases) + "0"
+    comparator = (
+        call.args[1] if call.args[1:] else f"lambdafunction({body}, lambda left, lambda right, false)"
+    )
+    return f"array_sort({call.args[0]}, {comparator}, false)"
 
 
 def _sort_named(call: Call) -> str:
-    if call.args[1:]:
-        return f"array_sort({call.args[0].sql}, {call.args[1].sql})"
     name = "namedlambdavariable()"
-    both = f"(({name} IS NULL) AND ({name} IS NULL))"
-    return _sort_text(call.args[0].sql, name, name, "(IF({}, {}, ", both, "({} IS NULL)", "))")
+    cases = _default_order(name, name, "({} IS NULL)")
+    body = "".join(f"(IF({test}, {result}, " for test, result in cases) + "0" + "))" * len(cases)
+    comparator = call.args[1].sql if call.args[1:] else f"lambdafunction({body}, {name}, {name})"
+    return f"array_sort({call.args[0].sql}, {comparator})"
 
 
 @spark_function(

@@ -11,15 +11,14 @@ from simulator.functions.coercion import type_mismatch
 from simulator.functions.nested import keep_where
 from simulator.functions.operands import types_of
 from simulator.functions.parameters import ANY, NUMERIC, Accepts, one_of
-from simulator.functions.printing import MICROS_PER_UNIT
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of
 from simulator.functions.scope import Scope
+from simulator.functions.time_units import DAY
 from simulator.functions.time_zones import to_local, to_utc
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression
 
-_DAY = MICROS_PER_UNIT[0]
 _WHOLE_DAYS = t.DayTimeIntervalType(t.DayTimeIntervalType.DAY)
 _INTERVALS = (t.AnsiIntervalType, t.CalendarIntervalType)
 _TIMESTAMP = one_of(t.TIMESTAMP, t.TimestampNTZType)
@@ -74,36 +73,41 @@ def extractansiintervaldays(interval: pl.Expr) -> pl.Expr:
     return interval.dt.total_days()
 
 
+def in_days(microseconds: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Whole days, and the microseconds that are left."""
+    days = microseconds.truncdiv(DAY)
+    return days, microseconds - days * DAY
+
+
+def shifted(
+    timestamp: pl.Expr, months: pl.Expr | None, days: pl.Expr, microseconds: pl.Expr, zone: str
+) -> pl.Expr:
+    """Months and days move the wall clock, so a day can be 23 hours long. The rest is elapsed time."""
+    local = to_local(timestamp, zone)
+    moved = local if months is None else local.dt.offset_by(months.cast(pl.String) + "mo")
+    moved += pl.duration(days=days)
+    # In a repeated hour, the wall clock alone would forget which of the two it was.
+    instant = pl.when(moved == local).then(timestamp).otherwise(to_utc(moved, zone))
+    return instant + pl.duration(microseconds=microseconds)
+
+
 @spark_function(shown="{0} + {1}")
 def datetimeadd(start: pl.Expr, interval: pl.Expr, *, scope: Scope) -> pl.Expr:
-    # Months and days move the wall clock, so a day can be 23 hours long. The rest is elapsed time.
-    months, days, micros = None, None, pl.lit(0, pl.Int64)
+    start = start.cast(pl.Datetime("us"))
+    zone = scope.settings.time_zone if scope.result_type == t.TIMESTAMP else "UTC"
     match scope.types[1]:
         case t.YearMonthIntervalType():
-            months = interval
+            return shifted(start, interval, pl.lit(0), pl.lit(0), zone)
         case t.DayTimeIntervalType():
-            micros = numbers.truncated_remainder(interval.cast(pl.Int64), _DAY)
-            days = (interval.cast(pl.Int64) - micros) // _DAY
-        case _:
-            months, days, micros = (
-                interval.struct.field(name) for name in ("months", "days", "microseconds")
-            )
-            if scope.result_type == t.DATE:
-                message = "An interval with hours, minutes or seconds cannot be added to a date."
-                error = IllegalArgumentException(
-                    "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", message, sqlstate="22006"
-                )
-                scope.fail_if_ansi(micros != 0, lambda *_: error)
-    zone = scope.settings.time_zone if scope.result_type == t.TIMESTAMP else "UTC"
-    local = to_local(start.cast(pl.Datetime("us")), zone)
-    if months is not None:
-        local = local.dt.offset_by(months.cast(pl.String) + "mo")
-    if days is not None:
-        local += pl.duration(days=days)
-    moved = to_utc(local, zone)
-    if zone != "UTC" and months is None:  # In a repeated hour, the wall clock would forget which one it was.
-        moved = pl.when(days == 0).then(start).otherwise(moved)
-    return moved + pl.duration(microseconds=micros)
+            return shifted(start, None, *in_days(interval.cast(pl.Int64)), zone)
+    months, days, microseconds = map(interval.struct.field, ("months", "days", "microseconds"))
+    if scope.result_type == t.DATE:
+        message = "An interval with hours, minutes or seconds cannot be added to a date."
+        error = IllegalArgumentException(
+            "INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", message, sqlstate="22006"
+        )
+        scope.fail_if_ansi(microseconds != 0, lambda *_: error)
+    return shifted(start, months, days, microseconds, zone)
 
 
 @spark_rewrite(shown="{0} - {1}")

@@ -8,8 +8,10 @@ from typing import Any
 import polars as pl
 
 from simulator.functions import decimals, numbers, strict_math
+from simulator.functions.conversions import saturated
 from simulator.functions.evaluate import fold
 from simulator.functions.nested import keep_where
+from simulator.functions.notation import printed_by
 from simulator.functions.operands import cast_each
 from simulator.functions.parameters import NUMERIC, Constant
 from simulator.functions.registry import spark_function
@@ -111,9 +113,9 @@ def _stepped_type(call: Call) -> t.DataType:
     return decimals.bounded(data_type.precision - data_type.scale + bool(data_type.scale), 0)
 
 
-def _stepped_name(call: Call) -> str:
+def _stepped_text(call: Call, args: list[str]) -> str:
     spelling = call.function.spelling
-    return spelling.upper() if len(call.args) == 1 and spelling == call.name else spelling
+    return f"{spelling.upper() if len(args) == 1 and spelling == call.name else spelling}({', '.join(args)})"
 
 
 _STEP: dict[str, Any] = {
@@ -121,8 +123,7 @@ _STEP: dict[str, Any] = {
     "returns": _stepped_type,
     "null": True,
     "on_series": True,
-    "shown": lambda call: f"{_stepped_name(call)}({', '.join(map(str, call.args))})",
-    "named": lambda call: f"{_stepped_name(call)}({', '.join(arg.sql for arg in call.args)})",
+    **printed_by(_stepped_text),
 }
 
 
@@ -130,9 +131,8 @@ def _whole(value: pl.Series, scope: Scope) -> pl.Series:
     """A whole double as a BIGINT."""
     if (fitting := value.cast(pl.Int64, strict=False)).null_count() == value.null_count():
         return fitting
-    value = value.fill_nan(0)
-    scope.fail_if_ansi(value.abs() > 2.0**63, lambda x: numbers.overflow(f"{x} rounded"))
-    return value.clip(-1e19, 1e19).cast(pl.Int128).clip(*LONG.bounds)
+    scope.fail_if_ansi(value.fill_nan(0).abs() > 2.0**63, lambda x: numbers.overflow(f"{x} rounded"))
+    return saturated(value, LONG)
 
 
 @spark_function(NUMERIC, _SCALE, **_STEP)
@@ -264,16 +264,12 @@ def width_bucket(value: pl.Expr, start: pl.Expr, end: pl.Expr, count: pl.Expr, *
     """Which of `count` equal buckets the value is in, from 1. Outside them it is 0 or `count` + 1."""
 
     def bucket(x: float, first: float, last: float, buckets: int) -> int | None:
-        if (
-            not 0 < buckets < LONG.bounds[1]
-            or first == last
-            or math.isnan(x)
-            or not math.isfinite(first + last)
-        ):
+        has_buckets = 0 < buckets < LONG.bounds[1] and first != last and math.isfinite(first + last)
+        if not has_buckets or math.isnan(x):
             return None
         share = (x - first) / (last - first)
-        return (
-            0 if share < 0 else buckets + 1 if share >= 1 else int(buckets * (x - first) / (last - first)) + 1
-        )
+        if share < 0:
+            return 0
+        return buckets + 1 if share >= 1 else int(buckets * (x - first) / (last - first)) + 1
 
     return scope.per_value(bucket, value, start, end, count)

@@ -1,28 +1,22 @@
 """How the two sides of an operator come to one type."""
 
-from collections.abc import Callable
-from typing import Any
-
 from simulator.functions.casts import cast
 from simulator.functions.coercion import cast_all, type_mismatch, wider_type
 from simulator.functions.decimals import as_decimal
+from simulator.functions.notation import printed_by
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression, Literal
 
 INFIX = "({0} {name} {1})"
 
 
-def _infix(call: Call, write: Callable[[Expression], str]) -> str:
+def _sign_or_name(call: Call, args: list[str]) -> str:
     """`(a % b)` if it was called by its sign, and `mod(a, b)` if by a name."""
-    left, right = map(write, call.args)
-    spelling = call.function.spelling
+    (left, right), spelling = args, call.function.spelling
     return f"{spelling}({left}, {right})" if spelling[0].isalpha() else f"({left} {spelling} {right})"
 
 
-SIGN_OR_NAME: dict[str, Any] = {
-    "shown": lambda call: _infix(call, str),
-    "named": lambda call: _infix(call, lambda arg: arg.sql),
-}
+SIGN_OR_NAME = printed_by(_sign_or_name)
 
 
 def types_of(call: Call) -> list[t.DataType]:

@@ -5,9 +5,8 @@ from decimal import Decimal
 
 import polars as pl
 
-from simulator.errors import DateTimeException
-from simulator.functions.printing import MICROS_PER_UNIT, unit_sizes
-from simulator.functions.time_zones import to_utc
+from simulator.functions.time_units import HOUR, MINUTE, SECOND, unit_sizes
+from simulator.functions.time_zones import in_named_zones, to_utc
 from simulator.plan import types as t
 
 NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
@@ -68,19 +67,11 @@ def parse_timestamp(text: pl.Series, zone: str | None) -> pl.Series:
     *parts, fraction, named = trimmed(text).str.extract_groups(_TIMESTAMP).struct.unnest().get_columns()
     hour, minute, second = (part.cast(pl.Int64).fill_null(0) for part in parts[3:])
     micros = fraction.fill_null("").str.pad_end(6, "0").str.head(6).cast(pl.Int64)
-    time = (((hour * 60 + minute) * 60 + second) * 1_000_000 + micros).cast(pl.Duration("us"))
+    time = (hour * HOUR + minute * MINUTE + second * SECOND + micros).cast(pl.Duration("us"))
     local = pl.lit(_date_from(parts[:3]).cast(pl.Datetime("us"), strict=False) + time)
-    result = pl.when(named.is_null()).then(to_utc(local, zone or "UTC"))
-    instants = [result]
-    for name in named.drop_nulls().unique():
-        try:
-            instant = to_utc(local, name)
-        except DateTimeException:
-            continue
-        instants.append(pl.when(named == name).then(instant if zone else local))
-    return pl.select(
-        pl.when((hour < 24) & (minute < 60) & (second < 60)).then(pl.coalesce(instants))
-    ).to_series()
+    instant = in_named_zones(local, named.fill_null(zone or "UTC"))
+    valid = (hour < 24) & (minute < 60) & (second < 60)
+    return pl.select(pl.when(valid, instant.is_not_null()).then(instant if zone else local)).to_series()
 
 
 def parse_interval(text: str, interval: t.AnsiIntervalType) -> int | None:
@@ -88,7 +79,7 @@ def parse_interval(text: str, interval: t.AnsiIntervalType) -> int | None:
     units = interval.sql.removeprefix("INTERVAL ")
     quoted = re.fullmatch(rf"INTERVAL\s+([+-]?)'(.*)'\s+{units}", text.strip(), re.IGNORECASE)
     sizes = unit_sizes(interval)[interval.startField : interval.endField + 1]
-    fraction = r"(?:\.[0-9]{1,9})?" if sizes[-1] == MICROS_PER_UNIT[-1] else ""
+    fraction = r"(?:\.[0-9]{1,9})?" if sizes[-1] == SECOND else ""
     fields = "[-: ]".join(["([0-9]+)"] * (len(sizes) - 1) + [f"([0-9]+{fraction})"])
     match = re.fullmatch(f"([+-]?){fields}", quoted[2] if quoted else text.strip())
     if not match:

@@ -115,9 +115,8 @@ def percentile_cont(value: Expression, percentage: Expression, *, call: Call) ->
     return aggregate_of("percentile", call, value, percentage)
 
 
-type Sample = tuple[
-    float, int, int
-]  # A value, how many values it stands for, and how far off its rank can be.
+# A value, how many values it stands for, and how far off its rank can be.
+type Sample = tuple[float, int, int]
 type Summary = list[Sample]
 
 

@@ -49,26 +49,28 @@ def _with_same_names(call: Call) -> Call:
 
 def _ordered(call: Call) -> Call:
     """`n > 1.5` on an integer is `n > 1`, which needs no cast of the column."""
-    for side in (0, 1):
-        bound, other = call.args[side], call.args[1 - side].data_type
-        is_decimal = isinstance(bound, Literal) and isinstance(bound.data_type, t.DecimalType)
-        if (
-            is_decimal
-            and isinstance(bound, Literal)
-            and bound.value is not None
-            and isinstance(other, t.IntegralType)
-        ):
-            whole = (math.floor if (call.name in (">", "<=")) == bool(side) else math.ceil)(bound.value)
-            if abs(whole) < t.LONG.bounds[1]:
-                call = call.with_children(
-                    [Literal(whole, t.LONG) if arg is bound else arg for arg in call.args]
-                )
+    left, right = call.args
+    right_rounds_down = call.name in (">", "<=")
+    if isinstance(left.data_type, t.IntegralType):
+        call = call.with_children([left, _whole_bound(right, down=right_rounds_down)])
+    elif isinstance(right.data_type, t.IntegralType):
+        call = call.with_children([_whole_bound(left, down=not right_rounds_down), right])
     return _comparable(call)
 
 
-def _compare(
+def _whole_bound(bound: Expression, down: bool) -> Expression:
+    match bound:
+        case Literal(value, t.DecimalType()) if value is not None:
+            whole = math.floor(value) if down else math.ceil(value)
+            if abs(whole) < t.LONG.bounds[1]:
+                return Literal(whole, t.LONG)
+    return bound
+
+
+def compare(
     test: Callable[[pl.Series, pl.Series], pl.Series], left: pl.Series, right: pl.Series
 ) -> pl.Series:
+    """Arrays and structs are compared by their places in Spark's order."""
     if left.dtype.is_nested():
         ranks = sort_key(pl.concat([left, right]))
         left, right = ranks.head(len(left)), ranks.tail(len(right))
@@ -95,25 +97,25 @@ def null_safe_equal(left: pl.Series, right: pl.Series) -> pl.Series:
 @spark_function(name="<", prepare=_ordered, **_COMPARISON)
 def less(left: pl.Series, right: pl.Series) -> pl.Series:
     """Less than. NaN is larger than any other number."""
-    return _compare(lt, left, right)
+    return compare(lt, left, right)
 
 
 @spark_function(name="<=", prepare=_ordered, **_COMPARISON)
 def at_most(left: pl.Series, right: pl.Series) -> pl.Series:
     """Less than or equal."""
-    return _compare(le, left, right)
+    return compare(le, left, right)
 
 
 @spark_function(name=">", prepare=_ordered, **_COMPARISON)
 def greater(left: pl.Series, right: pl.Series) -> pl.Series:
     """Greater than."""
-    return _compare(gt, left, right)
+    return compare(gt, left, right)
 
 
 @spark_function(name=">=", prepare=_ordered, **_COMPARISON)
 def at_least(left: pl.Series, right: pl.Series) -> pl.Series:
     """Greater than or equal."""
-    return _compare(ge, left, right)
+    return compare(ge, left, right)
 
 
 @spark_rewrite(name="!=", aliases=["<>"], prepare=lambda call: call.function.replacement(call))

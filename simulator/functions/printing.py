@@ -6,17 +6,12 @@ from typing import Any
 import polars as pl
 
 from simulator.functions.nested import elements_of, keep_where, regroup
+from simulator.functions.time_units import HOUR, MINUTE, SECOND, unit_sizes
 from simulator.functions.time_zones import check_years, to_local
 from simulator.plan import types as t
 from simulator.plan.expressions import Settings
 
-MICROS_PER_UNIT = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000)  # Day, hour, minute, second.
 _FEW = 100  # For so few values, a loop is over before polars has planned a query.
-
-
-def unit_sizes(interval: t.AnsiIntervalType) -> tuple[int, ...]:
-    """Each field in microseconds, or in months."""
-    return MICROS_PER_UNIT if isinstance(interval, t.DayTimeIntervalType) else (12, 1)
 
 
 def as_text(values: pl.Series, data_type: t.DataType, settings: Settings, pretty: bool = False) -> pl.Series:
@@ -102,7 +97,7 @@ def _year_month(months: int, interval: t.AnsiIntervalType) -> str:
 def _day_time(micros: int, interval: t.AnsiIntervalType) -> str:
     text = ""
     for field in range(interval.startField, interval.endField + 1):
-        count, micros = divmod(micros, MICROS_PER_UNIT[field])
+        count, micros = divmod(micros, unit_sizes(interval)[field])
         separator = (
             "" if field == interval.startField else " " if field == interval.units.index("hour") else ":"
         )
@@ -115,15 +110,15 @@ def _fraction(micros: int) -> str:
 
 
 def _calendar_interval(months: int, days: int, microseconds: int) -> str:
-    hours, rest = divmod(abs(microseconds), MICROS_PER_UNIT[1])
-    minutes, rest = divmod(rest, MICROS_PER_UNIT[2])
+    hours, rest = divmod(abs(microseconds), HOUR)
+    minutes, rest = divmod(rest, MINUTE)
     parts = [
         (months, abs(months) // 12, "years"),
         (months, abs(months) % 12, "months"),
         (days, abs(days), "days"),
         (microseconds, hours, "hours"),
         (microseconds, minutes, "minutes"),
-        (microseconds, rest and f"{rest // 1_000_000}{_fraction(rest % 1_000_000)}", "seconds"),
+        (microseconds, rest and f"{rest // SECOND}{_fraction(rest % SECOND)}", "seconds"),
     ]
     return (
         " ".join(f"{'-' * (sign < 0)}{count} {unit}" for sign, count, unit in parts if count) or "0 seconds"

@@ -33,12 +33,12 @@ def _seed(call: Call) -> int:
     return call.detail
 
 
-def _with_seed_shown(call: Call) -> str:
+def _seeded_text(call: Call) -> str:
     return f"uuid(Some({call.detail}))" if call.name == "uuid" else f"{call.name}({call.detail})"
 
 
 _PER_ROW: dict[str, Any] = {"deterministic": False, "null": False, "null_intolerant": False}
-_SEEDED = {**_PER_ROW, "prepare": _with_seed, "shown": _with_seed_shown}
+_SEEDED = {**_PER_ROW, "prepare": _with_seed, "shown": _seeded_text}
 
 
 @spark_function(INTEGRAL, returns=DOUBLE, aliases=["random"], named="rand({args})", **_SEEDED)
@@ -71,6 +71,7 @@ def _uuids(seed: int, count: int) -> pl.Series:
     key = [high, low] if low else [high, low, high - 2, low - 2]
     twister = Random(sum(word % (1 << 32) << 32 * i for i, word in enumerate(key)))
     words = pl.Series([twister.randbytes(16 * count)]).bin.reinterpret(dtype=pl.Array(pl.UInt8, 16 * count))
+    # Python gives the bytes of each 32-bit word with the lowest first, and Java with the highest.
     octets = words.explode().reshape((4 * count, 4)).arr.reverse().explode().reshape((count, 16))
     digits = pl.lit(octets.arr.to_list().cast(pl.Binary).bin.encode("hex"))
     variant = digits.str.slice(16, 1).replace_strict(list("0123456789abcdef"), list("89ab" * 4))

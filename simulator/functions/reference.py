@@ -1,9 +1,8 @@
 """Writes the reference page: `python -m simulator.functions.reference > docs/functions.md`."""
 
 import sys
-from pathlib import Path
 
-from simulator.functions.registry import Function, all_functions
+from simulator.functions.registry import Function, all_functions, names_in_spark
 
 _INTRODUCTION = """\
 # Functions
@@ -24,7 +23,7 @@ _SECTIONS = {
     "Strings": "strings searching formatting encodings similarity",
     "Patterns": "regexp",
     "Dates and times": "dates date_text timestamps intervals",
-    "Arrays, maps and structs": "collections arrays extraction",
+    "Arrays, maps and structs": "collections arrays sequences extraction",
     "Lambdas": "higher_order",
     "Generators": "generators",
     "JSON": "json",
@@ -44,7 +43,7 @@ def _row(function: Function, spellings: list[str]) -> str:
 
 def page() -> str:
     functions = all_functions()
-    in_spark = Path(__file__).with_name("spark_functions.txt").read_text(encoding="utf-8").split()
+    in_spark = names_in_spark()
     spellings: dict[str, list[str]] = {}
     for spelling, function in functions.items():
         if spelling.isidentifier() and spelling in in_spark:  # Not operators, nor the parts of a rewrite.

@@ -18,6 +18,7 @@ from simulator.functions.java_regex import (
     like_to_regex,
     replacement_parts,
 )
+from simulator.functions.notation import printed_by
 from simulator.functions.parameters import Constant
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of
@@ -38,8 +39,8 @@ def _escape_as_detail(call: Call) -> Expression:
     return call.copy(args=call.args[:2], detail=None if escape == "\\" else escape)
 
 
-def _escape_clause(call: Call) -> str:
-    return f" ESCAPE '{call.detail}'" if call.detail else ""
+def _like_text(call: Call, args: list[str]) -> str:
+    return " LIKE ".join(args) + (f" ESCAPE '{call.detail}'" if call.detail else "")
 
 
 @spark_function(
@@ -48,8 +49,7 @@ def _escape_clause(call: Call) -> str:
     Constant(STRING, required=True),
     returns=BOOLEAN,
     prepare=_escape_as_detail,
-    shown=lambda call: f"{call.args[0]} LIKE {call.args[1]}{_escape_clause(call)}",
-    named=lambda call: f"{call.args[0].sql} LIKE {call.args[1].sql}{_escape_clause(call)}",
+    **printed_by(_like_text),
 )
 def like(text: pl.Expr, pattern: str, escape: str | None = None, *, scope: Scope) -> pl.Expr:
     """Whether the whole text fits: `%` is any characters, and `_` is any one."""
@@ -75,6 +75,7 @@ def ilike(
 
 
 def _for_polars(regex: Regex, text: pl.Expr, scope: Scope, *, repeatedly: bool = False) -> str | None:
+    """The pattern as polars reads it, or None if its matches in these texts could differ from Java's."""
     if repeatedly and regex.matches_empty:
         return None
     if regex.anchored_at_end and scope.series(text.str.contains(ENDS_IN_LINE_BREAK)).any():
@@ -90,17 +91,12 @@ def _matches(regex: Regex, text: str) -> Iterator[re.Match[str]]:
         position = found.end() + (not found[0])
 
 
-def _upper_name(call: Call, args: Iterator[str]) -> str:
-    return f"{call.function.spelling.upper()}({', '.join(args)})"
-
-
 @spark_function(
     STRING,
     PATTERN,
     returns=BOOLEAN,
     aliases=["regexp", "regexp_like"],
-    shown=lambda call: _upper_name(call, map(str, call.args)),
-    named=lambda call: _upper_name(call, (arg.sql for arg in call.args)),
+    **printed_by(lambda call, args: f"{call.function.spelling.upper()}({', '.join(args)})"),
 )
 def rlike(text: pl.Expr, pattern: str, *, scope: Scope) -> Values:
     """Whether the pattern matches anywhere in the text."""

@@ -35,6 +35,7 @@ FAMILIES = [
     "generators",
     "timestamps",
     "arrays",
+    "sequences",
     "digests",
     "higher_order",
     "json",
@@ -195,10 +196,15 @@ def find(name: str) -> Function | None:
     return _functions.get(name)
 
 
+def names_in_spark() -> list[str]:
+    """Those that are simulated, and those that are not."""
+    return Path(__file__).with_name("spark_functions.txt").read_text(encoding="utf-8").split()
+
+
 def lookup(name: str) -> Function:
     if function := find(name):
         return function
-    in_spark = Path(__file__).with_name("spark_functions.txt").read_text(encoding="utf-8").split()
+    in_spark = names_in_spark()
     if name.lower() in in_spark:
         raise NotSimulated(f"the function `{name}`")
     from difflib import get_close_matches

@@ -10,6 +10,7 @@ from simulator.functions.coercion import type_mismatch, unify
 from simulator.functions.elements import within_memory
 from simulator.functions.evaluate import fold
 from simulator.functions.nested import elements_of
+from simulator.functions.notation import WITH_ANSI
 from simulator.functions.parameters import ANY, Constant, Defaulted, one_of
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument
@@ -236,7 +237,7 @@ def translate(text: pl.Expr, old: str, new: str) -> pl.Expr:
     returns=STRING,
     null=True,
     null_intolerant=False,
-    shown=lambda call: f"elt({', '.join(map(str, call.args))}, {str(call.settings.ansi).lower()})",
+    **WITH_ANSI,
 )
 def elt(index: pl.Expr, first: pl.Expr, *others: pl.Expr, scope: Scope) -> pl.Expr:
     """The string at this position among the other arguments."""

@@ -67,6 +67,13 @@ def is_zone(name: str) -> bool:
     return True
 
 
+def in_named_zones(local: pl.Expr, names: pl.Series) -> pl.Expr:
+    """`to_utc` with a zone for each row. Null where the name is no zone's."""
+    zones = filter(is_zone, names.drop_nulls().unique())
+    instants = [pl.when(names == zone).then(to_utc(local, zone)) for zone in zones]
+    return pl.coalesce(*instants, pl.lit(None, pl.Datetime("us")))
+
+
 def check_years(times: pl.Series, first: int, last: int) -> None:
     """Spark's calendar reaches further than polars' or Python's."""
     years = times.dt.year()  # Null past the end of polars' calendar.

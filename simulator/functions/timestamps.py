@@ -5,21 +5,16 @@ from decimal import Decimal
 import polars as pl
 
 from simulator.errors import ArithmeticException, DateTimeException, IllegalArgumentException
-from simulator.functions.dates import (
-    ANY_TIMESTAMP,
-    TEXT,
-    add_months,
-    null_unless_ansi,
-    with_ansi_flag,
-    zone_of,
-    zoned,
-)
-from simulator.functions.datetime_patterns import DAY, HOUR, MINUTE, SECOND, date_of
+from simulator.functions.dates import ANY_TIMESTAMP, TEXT, null_unless_ansi, zone_of
+from simulator.functions.datetime_patterns import date_of
+from simulator.functions.intervals import in_days, shifted
 from simulator.functions.literals import literal
+from simulator.functions.notation import WITH_ANSI, WITH_ZONE
 from simulator.functions.parameters import ANY, INTEGRAL, STRUCT, Accepts, Constant, Defaulted
 from simulator.functions.registry import spark_function, spark_rewrite
 from simulator.functions.resolve import call_of, coerce_argument, extract_value
 from simulator.functions.scope import Scope
+from simulator.functions.time_units import DAY, HOUR, MINUTE, SECOND
 from simulator.functions.time_zones import to_local, to_utc
 from simulator.plan import types as t
 from simulator.plan.expressions import Call, Expression
@@ -82,24 +77,18 @@ def _unknown_unit(unit: str) -> Exception:
     return IllegalArgumentException("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message, sqlstate="22023")
 
 
-def shifted(timestamp: pl.Expr, months: pl.Expr | None, microseconds: pl.Expr, zone: str) -> pl.Expr:
-    days = (microseconds.truncdiv(DAY) * DAY).cast(pl.Duration("us"))
-    local = to_local(timestamp, zone)
-    moved = (local if months is None else add_months(local, months)) + days
-    instant = pl.when(moved == local).then(timestamp).otherwise(to_utc(moved, zone))
-    return instant + microseconds.cast(pl.Duration("us")) - days
-
-
-@spark_function(TEXT, LONG, ANY_TIMESTAMP, returns=lambda call: call.args[2].data_type, **zoned())
+@spark_function(TEXT, LONG, ANY_TIMESTAMP, returns=lambda call: call.args[2].data_type, **WITH_ZONE)
 def timestampadd(unit: str, quantity: pl.Expr, timestamp: pl.Expr, *, scope: Scope) -> pl.Expr:
     """Whole days and months are added on the calendar, and the rest as time that passes."""
     if unit.lower() not in _MONTHS | _MICROSECONDS:
         raise _unknown_unit(unit)
     months, microseconds = (quantity * units.get(unit.lower(), 0) for units in (_MONTHS, _MICROSECONDS))
-    return shifted(timestamp, months if unit.lower() in _MONTHS else None, microseconds, zone_of(scope, 2))
+    return shifted(
+        timestamp, months if unit.lower() in _MONTHS else None, *in_days(microseconds), zone_of(scope, 2)
+    )
 
 
-@spark_function(TEXT, TIMESTAMP, returns=LONG, **zoned())
+@spark_function(TEXT, TIMESTAMP, returns=LONG, **WITH_ZONE)
 def timestampdiff(unit: str, start: pl.Expr, end: pl.Expr, *, scope: Scope) -> pl.Expr:
     """Whole units between the two readings of the session's clock."""
     early, late = to_local(start, scope.settings.time_zone), to_local(end, scope.settings.time_zone)
@@ -121,7 +110,7 @@ def _out_of_bounds(*fields: object) -> Exception:
     return DateTimeException("DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", message, sqlstate="22023")
 
 
-@spark_function(INT, returns=DATE, null=null_unless_ansi, shown=with_ansi_flag)
+@spark_function(INT, returns=DATE, null=null_unless_ansi, **WITH_ANSI)
 def make_date(year: pl.Expr, month: pl.Expr, day: pl.Expr, *, scope: Scope) -> pl.Series:
     """A date from its fields."""
     date = scope.series(date_of(year, month, day))

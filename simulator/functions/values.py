@@ -4,14 +4,15 @@ PySpark reads a naive datetime in the driver's own time zone, whatever the sessi
 is in UTC, so that a script gives the same rows on every machine.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
+from itertools import islice
 from typing import Any
 
 import polars as pl
 
-from simulator.functions.nested import keep_where, regroup
+from simulator.functions.nested import elements_of, keep_where, regroup
 from simulator.functions.time_zones import check_years
 from simulator.plan import types as t
 from simulator.plan.expressions import Settings
@@ -21,35 +22,40 @@ _WIDE = Context(prec=100, rounding=ROUND_HALF_UP)
 
 def to_python(series: pl.Series, data_type: t.DataType, settings: Settings) -> list[Any]:
     """Structs become Rows and maps become dicts."""
-    if isinstance(data_type, t.DatetimeType):
-        check_years(series, MINYEAR, MAXYEAR)
-    values, convert = series.to_list(), _converter(data_type)
-    return values if convert is None else [None if value is None else convert(value) for value in values]
-
-
-def _converter(data_type: t.DataType) -> Callable[[Any], Any] | None:
-    """None where polars gives the right value already."""
-
-    def optional(inner: t.DataType) -> Callable[[Any], Any]:
-        convert = _converter(inner)
-        return lambda value: value if convert is None or value is None else convert(value)
-
     match data_type:
-        case t.ArrayType(elementType=element) if _converter(element):
-            item = optional(element)
-            return lambda items: list(map(item, items))
-        case t.MapType(keyType=key_type, valueType=value_type):
-            key, item = optional(key_type), optional(value_type)
-            freeze = tuple if isinstance(key_type, t.ArrayType) else lambda value: value
-            return lambda entries: {freeze(key(e["key"])): item(e["value"]) for e in entries}
+        case t.DatetimeType():
+            check_years(series, MINYEAR, MAXYEAR)
+        case t.ArrayType(elementType=element):
+            return _dealt_out(to_python(elements_of(series), element, settings), series, list)
+        case t.MapType(keyType=key_type, valueType=item_type):
+            key_column, item_column = elements_of(series).struct.unnest().get_columns()
+            keys, items = (
+                to_python(key_column, key_type, settings),
+                to_python(item_column, item_type, settings),
+            )
+            hashable_keys = map(tuple, keys) if isinstance(key_type, t.ArrayType) else keys
+            return _dealt_out(zip(hashable_keys, items, strict=True), series, dict)
         case t.StructType():
-            from simulator.api.row import Row
+            from simulator.api.row import make_rows
 
-            row, fields = Row(*data_type.names), [optional(field.dataType) for field in data_type]
-            return lambda struct: row(*[f(value) for f, value in zip(fields, struct.values(), strict=True)])
+            fields = [
+                to_python(series.struct[i], field.dataType, settings) for i, field in enumerate(data_type)
+            ]
+            rows = make_rows(data_type.names, fields, len(series))
+            return [
+                None if is_null else row
+                for row, is_null in zip(rows, series.is_null().to_list(), strict=True)
+            ]
         case t.CalendarIntervalType():
-            return lambda struct: tuple(struct.values())
-    return None
+            return [parts and tuple(parts.values()) for parts in series.to_list()]
+    return series.to_list()
+
+
+def _dealt_out(elements: Iterable[Any], lists: pl.Series, container: Callable[[Any], Any]) -> list[Any]:
+    remaining = iter(elements)
+    return [
+        None if size is None else container(islice(remaining, size)) for size in lists.list.len().to_list()
+    ]
 
 
 def from_python(values: Sequence[Any], data_type: t.DataType, settings: Settings) -> pl.Series:

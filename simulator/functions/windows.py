@@ -113,6 +113,7 @@ def ntile(n: int = 1, *, window: Window) -> pl.Series:
 
 
 def _with_default(call: Call) -> Call:
+    """Fills in the default, and moves IGNORE NULLS to `detail`: plans do not show it."""
     args = [*call.args, *[Literal(None, NULL), FALSE][len(call.args) - 2 :]]
     value, offset, default, ignore_nulls = args
     if fold(offset).value is None:

@@ -56,3 +56,10 @@ def test_statistics_of_large_inputs_agree_with_those_taken_row_by_row(spark, mon
 def test_what_is_not_simulated_is_refused_by_name(spark, expression, named):
     with pytest.raises(NotSimulated, match=named):
         spark.sql(f"SELECT {expression} FROM range(450)").collect()
+
+
+def test_nested_values_are_collected_with_their_nulls(spark):
+    nested = "IF(id = 0, NULL, map(array(id), array(named_struct('a', id, 'b', array()), NULL)))"
+    absent, present = (row[0] for row in spark.sql(f"SELECT {nested} FROM range(2)").collect())
+    assert (absent, present) == (None, {(1,): [(1, []), None]})
+    assert present[1,][0].asDict() == {"a": 1, "b": []}
