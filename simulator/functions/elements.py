@@ -106,8 +106,8 @@ def checked_map(slots: Slots, keys: pl.Series, values: pl.Series, scope: Scope) 
     if keys.has_nulls():
         error = SparkRuntimeException("NULL_MAP_KEY", "A map's key cannot be null.", sqlstate="2200E")
         scope.fail(slots.any(keys.is_null()), lambda *_: error)
-    if keys.dtype.is_nested() or (slots.regroup(keys).list.n_unique() < slots.lengths).any():
-        repeated = ~first_of_each(slots.rows, keys)
+    repeated = ~first_of_each(slots.rows, keys)
+    if repeated.any():
         message = f"A map would have the key {keys.filter(repeated).first()!s} twice."
         scope.fail(
             slots.any(repeated),
