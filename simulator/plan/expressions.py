@@ -93,6 +93,15 @@ class Literal(Expression, frozen=True):
     value: Any
     data_type: DataType
 
+    @cached_property
+    def canonical(self) -> Canonical:
+        """Spark's sets and maps of expressions tell 0.0 from -0.0, whose hashes differ."""
+        return Canonical.of(Literal, map_in(astuple(self), float, repr))
+
+    def canonical_from(self, of: Callable[[Expression], Canonical]) -> Canonical:
+        """Two plans are compared without hashes, so there -0.0 is 0.0. NaN is always itself."""
+        return Canonical.of(Literal, map_in(astuple(self), float, lambda number: repr(number + 0.0)))
+
     @property
     def nullable(self) -> bool:
         return self.value is None
@@ -254,13 +263,16 @@ class Call(Expression, frozen=True, metaclass=_MatchedByName):
     def canonical_from(self, of: Callable[[Expression], Canonical]) -> Canonical:
         """`a AND b` is `b AND a`, and `0 < a` is `a > 0`."""
         name = self.name
-        operands = list(map(of, split(self, name) if name in ("and", "or", "+", "*") else self.args))
+        args = split(self, name) if name in ("and", "or", "+", "*") else self.args
         if name in ("and", "or", "+", "*", "=", "<=>", "greatest", "least"):
-            operands.sort(key=hash)
+            # Spark sorts them by their hashes, which can put 0.0 and -0.0 in different places.
+            operands = sorted([arg.canonical if type(arg) is Literal else of(arg) for arg in args], key=hash)
         elif name == "in":
-            operands[1:] = sorted(operands[1:], key=hash)
+            operands = [of(args[0]), *sorted(map(of, args[1:]), key=hash)]
         elif name in self._MIRRORED:
-            name, operands = self._MIRRORED[name], operands[::-1]
+            name, operands = self._MIRRORED[name], [*map(of, args[::-1])]
+        else:
+            operands = [*map(of, args)]
         # The optimizer builds logic and comparisons without settings, which cannot change their result.
         settings = None if self.data_type == BooleanType() else self.settings
         return Canonical.of(name, self.data_type, settings, self.detail, *operands)
