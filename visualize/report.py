@@ -1,12 +1,12 @@
 """The printed replay, for `run` and `compare`."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
 from rich.cells import chop_cells
 from rich.console import Console
-from rich.segment import Segments
+from rich.segment import Segment, Segments
 from rich.text import Text
 
 from simulator.trace.model import Job, Trace
@@ -36,9 +36,13 @@ def print_lines(draw: Callable[[int], list[Text]]) -> None:
     lines = draw(min(console.width, WIDEST_REPORT))
     if console.encoding != "utf-8":
         console.file.reconfigure(encoding="utf-8")  # type: ignore[attr-defined]
+    if console.color_system is None:
+        drawn: Iterable[Segment] = (Segment(f"{text.plain}\n") for text in lines)
+    else:
+        drawn = (part for text in lines for part in text.render(console, "\n"))
     # Rich exits when the reader goes away, as `head` does. The exit status is the verdict's to give.
     with suppress(SystemExit):
-        console.print(Segments(part for text in lines for part in text.render(console, "\n")), crop=False)
+        console.print(Segments(drawn), crop=False)
 
 
 def report_lines(trace: Trace, width: int, *, verbose: bool = False) -> list[Text]:

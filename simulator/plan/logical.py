@@ -55,6 +55,13 @@ class UnaryNode(LogicalPlan, frozen=True):
         def child(self) -> LogicalPlan: ...
 
     @cached_property
+    def children(self) -> tuple[LogicalPlan, ...]:
+        return (self.child,)
+
+    def with_new_children(self, children: Sequence[LogicalPlan]) -> Self:
+        return self.copy(child=children[0])
+
+    @cached_property
     def output(self) -> tuple[Attribute, ...]:
         return self.child.output
 

@@ -105,17 +105,21 @@ class TreeNode[Node: TreeNode[Any]](Struct, frozen=True, dict=True, cache_hash=T
         replacements = iter(new)
         return type(self)(*map_in(astuple(self), kind, lambda _: next(replacements)))
 
+    def with_new_children(self, children: Sequence[Node]) -> Self:
+        """An operator with one input overrides it, which spares the search through its fields."""
+        return self.with_fields(self.family, children)
+
     def with_children(self, children: Sequence[Node]) -> Self:
         """If nothing changed it is this very node."""
         same = all(map(is_, self.children, children, strict=True))
-        return self if same else self.with_fields(self.family, children)
+        return self if same else self.with_new_children(children)
 
     def map_children(self, change: Callable[[Node], Node]) -> Self:
         children, same = [], True
         for old in self.children:
             children.append(new := change(old))
             same &= new is old
-        return self if same else self.with_fields(self.family, children)
+        return self if same else self.with_new_children(children)
 
     def transform_up(self: Any, rule: Callable[[Node], Node]) -> Node:
         """Apply the rule to the leaves first. A rule returns its argument where it does not match."""

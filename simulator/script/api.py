@@ -1,6 +1,8 @@
 """What every command calls: targets and options in, a trace out."""
 
+import gc
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -54,13 +56,20 @@ def runs_of(sides: Sequence[Side], on_step: Callable[[Run], None] | None, leave_
         if isinstance(side, Run):
             runs.append(side)
             continue
-
-        from simulator.script.runner import simulate  # Only now, so that a wrong call is answered at once.
-
+        simulate = engine()
         runs.append(annotate(simulate(*side, on_step, leave_files=leave_files and side is sides[-1])))
         if runs[-1].ended == "interrupted":
             break
     return runs
+
+
+@cache
+def engine() -> Callable[..., Run]:
+    """Imported only when a script is about to run, so that a wrong call is answered at once."""
+    from simulator.script.runner import simulate
+
+    gc.freeze()  # Modules are never garbage, and each collection would spend most of its time on them.
+    return simulate
 
 
 def prepare(

@@ -224,6 +224,13 @@ class UnaryExec(SparkPlan, frozen=True):
         def child(self) -> SparkPlan: ...
 
     @cached_property
+    def children(self) -> tuple[SparkPlan, ...]:
+        return (self.child,)
+
+    def with_new_children(self, children: Sequence[SparkPlan]) -> Self:
+        return self.copy(child=children[0]).tagged_like(self)
+
+    @cached_property
     def output(self) -> tuple[Attribute, ...]:
         return self.child.output
 
