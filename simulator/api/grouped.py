@@ -131,7 +131,7 @@ class GroupedData:
         keys = tuple(map(as_ordinal, self._keys))
         check_ordinals(keys, (part for column in aggregates for part in column.walk()))  # Even count("*").
         if self._sets and self._keys:
-            keys = (GroupingSets(tuple(self._sets)),)
+            keys = (GroupingSets(self._keys, tuple(self._sets)),)
         return self._frame._derive(
             select([*self._keys, *aggregates], self._frame._plan, keys), self._operation
         )

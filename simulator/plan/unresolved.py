@@ -74,6 +74,7 @@ class UnresolvedOrdinal(Expression, frozen=True):
 class GroupingSets(Expression, frozen=True):
     """ROLLUP, CUBE or GROUPING SETS, among the grouping expressions of an `Aggregate`."""
 
+    listed: tuple[Expression, ...]  # Keys named before GROUPING SETS. One that is in no set is always null.
     sets: tuple[tuple[Expression, ...], ...]
 
 

@@ -153,9 +153,10 @@ class QueryTranslator(RelationTranslator):
             raise syntax_error("GROUP BY", self.text)
         if suffix := tree.args.get("rollup") or tree.args.get("cube"):  # GROUP BY a, b WITH ROLLUP
             elements = [type(suffix[0])(expressions=elements)]
-        elements = tree.args.get("grouping_sets") or elements
+        if sets := tree.args.get("grouping_sets"):  # GROUP BY a, b GROUPING SETS (...)
+            return (GroupingSets(tuple(map(self._key, elements)), tuple(self._sets(sets[0]))),)
         return tuple(
-            GroupingSets(tuple(self._sets(element)))
+            GroupingSets((), tuple(self._sets(element)))
             if isinstance(element, exp.Rollup | exp.Cube | exp.GroupingSets)
             else self._key(element)
             for element in elements

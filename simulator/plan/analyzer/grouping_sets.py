@@ -23,7 +23,8 @@ _GROUPING_ID = "spark_grouping_id"  # One bit per key, set where the key is null
 def expand_grouping_sets(grouping: Sequence[Expression], child: LogicalPlan) -> Aggregate:
     """An aggregate with no columns yet."""
     choices = [element.sets if isinstance(element, GroupingSets) else ((element,),) for element in grouping]
-    keys = distinct(key for sets in choices for keys in sets for key in keys)
+    listed = [key for element in grouping if isinstance(element, GroupingSets) for key in element.listed]
+    keys = distinct([*listed, *(key for sets in choices for keys in sets for key in keys)])
     sets = [frozenset(key.canonical for keys in chosen for key in keys) for chosen in product(*choices)]
     copies = [Alias.new(key, key.name if isinstance(key, Attribute) else key.sql) for key in keys]
     columns = [

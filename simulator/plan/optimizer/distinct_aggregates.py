@@ -5,12 +5,13 @@ other sets null and a `gid` that says which copy it is. One aggregate removes th
 one counts each set from its own copies.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from simulator.plan.compound import AggregateExpression
 from simulator.plan.expressions import (
     Alias,
     Attribute,
+    Call,
     Expression,
     Literal,
     NamedExpression,
@@ -29,13 +30,20 @@ def distinct_inputs(aggregate: AggregateExpression) -> list[Expression]:
     return [arg for arg in aggregate.call.args if not arg.foldable] or [aggregate.call.args[0]]
 
 
+def map_inputs(aggregate: AggregateExpression, change: Callable[[Expression], Expression]) -> Call:
+    """By position: another constant stays one, even if it equals an input."""
+    first, *others = aggregate.call.args
+    first = change(first) if distinct_inputs(aggregate)[0] is first else first
+    return aggregate.call.copy(args=(first, *(arg if arg.foldable else change(arg) for arg in others)))
+
+
 def _without_filter(aggregate: AggregateExpression) -> AggregateExpression:
     """f(DISTINCT a) FILTER (c) is f(DISTINCT if(c, a, null)), because aggregates pass over nulls."""
     if not (aggregate.is_distinct and aggregate.filter):
         return aggregate
-    inputs, test = distinct_inputs(aggregate), aggregate.filter
-    args = (call("if", a.data_type, test, a, null_of(a)) if a in inputs else a for a in aggregate.call.args)
-    return aggregate.copy(call=aggregate.call.copy(args=tuple(args)), filter=None)
+    test = aggregate.filter
+    filtered = map_inputs(aggregate, lambda arg: call("if", arg.data_type, test, arg, null_of(arg)))
+    return aggregate.copy(call=filtered, filter=None)
 
 
 def _columns_for(values: list[Expression]) -> dict[object, Attribute]:
@@ -53,7 +61,8 @@ def rewrite_distinct_aggregates(plan: Aggregate) -> LogicalPlan:
     sets: dict[frozenset[Hashable], list[AggregateExpression]] = {}
     for aggregate in distincts:
         sets.setdefault(frozenset(arg.canonical for arg in distinct_inputs(aggregate)), []).append(aggregate)
-    return _with_expand(plan, sets, distincts, regulars) if len(sets) > 1 else plan
+    of_constants = not plan.grouping and any(distinct_inputs(a)[0].foldable for a in distincts)
+    return _with_expand(plan, sets, distincts, regulars) if len(sets) > 1 or of_constants else plan
 
 
 def _with_expand(
@@ -84,7 +93,7 @@ def _with_expand(
     }
     for number, aggregates in enumerate(sets.values(), start=1):
         for aggregate in aggregates:
-            over_copies = aggregate.call.map_children(lambda arg: set_columns.get(arg.canonical, arg))
+            over_copies = map_inputs(aggregate, lambda arg: set_columns[arg.canonical])
             results[aggregate.canonical] = AggregateExpression(
                 over_copies, new_expr_id(), filter=is_copy(number)
             )

@@ -18,7 +18,7 @@ from simulator.plan.expressions import (
 from simulator.plan.logical import Aggregate
 from simulator.plan.optimizer.aggregates import aggregates_in
 from simulator.plan.optimizer.build import named_like, partition, replaced
-from simulator.plan.optimizer.distinct_aggregates import distinct_inputs
+from simulator.plan.optimizer.distinct_aggregates import distinct_inputs, map_inputs
 from simulator.plan.optimizer.floating_point import normalized
 from simulator.plan.physical.aggregates import (
     HashAggregateExec,
@@ -64,9 +64,7 @@ def plan_aggregate(plan: Aggregate, child: SparkPlan) -> SparkPlan:
     plan_so_far = _step(None, [*grouping, *extra], _in("Partial", regulars), child)
     plan_so_far = _step(wider, wider, _in("PartialMerge", regulars), plan_so_far)
     unique = {value.canonical: key.attribute for value, key in zip(inputs, extra, strict=True)}
-    distincts = [
-        a.copy(call=a.call.map_children(lambda arg: unique.get(arg.canonical, arg))) for a in distincts
-    ]
+    distincts = [a.copy(call=map_inputs(a, lambda arg: unique.get(arg.canonical, arg))) for a in distincts]
     plan_so_far = _step(None, keys, _in("PartialMerge", regulars) + _in("Partial", distincts), plan_so_far)
     return _step(keys, keys, _in("Final", regulars + distincts), plan_so_far, columns)
 
