@@ -47,7 +47,10 @@ def start(
     """
     if context.invoked_subcommand:
         return
-    if sys.stdin.isatty() and sys.stdout.isatty():
+
+    from commands.terminal import is_interactive
+
+    if is_interactive():
         from commands.learn import learn
 
         learn()

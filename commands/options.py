@@ -22,6 +22,12 @@ Other = Annotated[str | None, Argument(metavar="OTHER", help="A second one, to s
 OneMode = Annotated[Mode | None, Option("--mode", help="Run in this mode only.")]
 AsJson = Annotated[bool, Option("--json", help="Print the trace as JSON, and nothing else.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show every step in full.")]
+Environment = Annotated[
+    int | None, Option(metavar="N", help="The serverless environment version.  [default: 5]")
+]
+CachePreview = Annotated[
+    bool | None, Option("--cache-preview/--no-cache-preview", help="Serverless caching.  [default: on]")
+]
 
 
 def shaping(
@@ -42,12 +48,8 @@ def shaping(
         Literal["spark", "databricks"] | None,
         Option(help="Classic is Apache Spark 4.3 (the default), or a Spark 3.5 Databricks runtime."),
     ] = None,
-    environment: Annotated[
-        int | None, Option(metavar="N", help="The serverless environment version.  [default: 5]")
-    ] = None,
-    cache_preview: Annotated[
-        bool | None, Option("--cache-preview/--no-cache-preview", help="Serverless caching.  [default: on]")
-    ] = None,
+    environment: Environment = None,
+    cache_preview: CachePreview = None,
     performance_mode: Annotated[
         Literal["optimized", "standard"] | None, Option(help="Of serverless.  [default: optimized]")
     ] = None,

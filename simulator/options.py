@@ -42,9 +42,8 @@ class Options(Struct, frozen=True):
     environment: int = 5
     cache_preview: bool = True
     performance_mode: Literal["optimized", "standard"] = "optimized"
-    max_active_snapshots: int | None = (
-        None  # In one session. Databricks has such limits, and does not say them.
-    )
+    # In one session. Databricks has such limits, and does not say them.
+    max_active_snapshots: int | None = None
     max_total_snapshots: int | None = None
     tables: dict[str, str] = {}  # Table name -> the file that stands in for it.
     mounts: dict[str, str] = {}  # The job's path -> the folder that stands in for it.

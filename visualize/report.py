@@ -15,7 +15,7 @@ from visualize import narration
 from visualize.alignment import Alignment, worth_showing
 from visualize.drawing import Drawing
 from visualize.operators import operators
-from visualize.scene import Look, Scene
+from visualize.scene import Look, Scene, facing
 from visualize.styles import BAD, FAINT, STAGE, STRONG
 from visualize.tabs import output, sql, storage, verdict
 from visualize.text import beside, flow, line, rule, wrap
@@ -151,10 +151,7 @@ class _Report:
                 self.page.lines += [rule(label, self.width), *drawing.lines]
 
     def _work(self, scenes: list[Scene]) -> None:
-        others = scenes[::-1] if len(scenes) == 2 else [None]
-        self._sides(
-            [self._side(s, Look(self._column(), other)) for s, other in zip(scenes, others, strict=True)]
-        )
+        self._sides([self._side(scene, Look(self._column(), other)) for scene, other in facing(scenes)])
 
     def _side(self, scene: Scene, look: Look) -> Drawing:
         drawing = Drawing(look.width)
@@ -173,8 +170,9 @@ class _Report:
         drawing.more(len(step.jobs) - len(jobs), "jobs")
         drawing.extend(storage.changes(scene, look.width))
         if step.error and step.error.follows and not self.verbose:
-            name = step.error.condition or step.error.type
-            drawing.paragraph(f"{name}, which only follows from line {step.error.follows}.", FAINT, "✗ ")
+            drawing.paragraph(
+                f"{step.error.name}, which only follows from line {step.error.follows}.", FAINT, "✗ "
+            )
         elif step.error:
             drawing.extend(output.failure(scene, step.error, look.width))
         if not drawing.lines:

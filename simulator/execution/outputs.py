@@ -18,7 +18,7 @@ from simulator.plan.expressions import Attribute
 from simulator.plan.rows import keys
 from simulator.plan.types import TimestampType
 from simulator.trace.model import Result
-from simulator.trace.verdict_text import without_incidentals
+from simulator.trace.texts import without_incidentals
 
 if TYPE_CHECKING:
     from simulator.catalog.write_job import Destination

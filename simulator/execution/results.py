@@ -17,7 +17,7 @@ from simulator.plan.rows import values_of
 from simulator.plan.types import STRING
 from simulator.trace.model import Notice, Result
 from simulator.trace.recorder import Recorder
-from simulator.trace.verdict_text import INCIDENTAL, TEXT
+from simulator.trace.texts import INCIDENTAL, TEXT
 
 if TYPE_CHECKING:
     from simulator.execution.session import Session

@@ -18,12 +18,14 @@ from simulator.execution.application import Application
 from simulator.options import Mode, Options
 from simulator.script import failures
 from simulator.script.cells import Notebook, widget_values
+from simulator.script.consequences import Consequences
+from simulator.script.deep_stack import call_with_deep_stack
 from simulator.script.faults import Faults
 from simulator.script.guard import Guard, SideEffectRefused
 from simulator.script.header import changed_settings
 from simulator.script.imports import own_modules
 from simulator.script.predefined import predefined_names
-from simulator.script.process import call_with_deep_stack, own_process, replaced
+from simulator.script.process import own_process, replaced
 from simulator.script.scratch import scratch_folder, without_random_name
 from simulator.script.statements import Script, Statement
 from simulator.trace.model import Notice, Run, Step
@@ -55,7 +57,7 @@ class Runner:
         self.recorder.line, self.recorder.on_action = self.line, self.before_action
         self.faults = Faults(script, options.kill_executors)
         self.guard = Guard(scratch, self.refused)
-        self.consequences = failures.Consequences()
+        self.consequences = Consequences()
         self.printed: list[tuple[Step, bytearray]] = []
         self.printed_bytes = 0
         self.main = ModuleType("__main__")

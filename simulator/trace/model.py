@@ -189,6 +189,11 @@ class Error(Struct):
     expected: bool = False  # The script declared it with `# fails on ...`.
     follows: int | None = None  # The line of an earlier failure that this one only follows from.
 
+    @property
+    def name(self) -> str:
+        """Spark's condition, or else the exception's class."""
+        return self.condition or self.type
+
 
 class Notice(Struct):
     """Something that the reader must know to trust the step."""

@@ -21,13 +21,13 @@ def listed(items: Iterable[object]) -> str:
 
 
 def numbered(noun: str, numbers: Iterable[int]) -> str:
-    """ "stage 3", or "stages 3 and 5"."""
+    """As in `stage 3`, or `stages 3 and 5`."""
     distinct = sorted(set(numbers))
     return f"{noun}{'s' * (len(distinct) > 1)} {listed(distinct)}"
 
 
 def on(*lines: int) -> str:
-    """ " on line 3", or nothing: an event log does not always tell the line."""
+    """As in ` on line 3`, or nothing: an event log does not always tell the line."""
     known = [line for line in lines if line]
     return f" on {numbered('line', known)}" if known else ""
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from simulator.trace.verdict import same_results
+from simulator.trace.verdict import Comparison, verdict_from
 
 SAME = ("runs the same", "same results, different work")
 TOTALS = "totals = orders.groupBy('customer_id').agg(F.sum('amount').alias('total')).cache()\n"
@@ -281,6 +281,9 @@ def test_two_scripts(judge, name):
 
 
 def test_same_results_needs_two_whole_runs(simulate):
+    def same_results(first, second):
+        return verdict_from(Comparison(first, second)).exit_status == 0
+
     counted, cached = simulate("spark.range(3).count()"), simulate("spark.range(3).cache().count()")
     assert same_results(counted, cached)
     assert not same_results(counted, simulate("spark.range(4).count()"))

@@ -237,9 +237,8 @@ def cache_never_released(ledger: Ledger) -> Found:
         store, last, idle = held[0]
         if sum(idle > 0 for *_, idle in held) > 1:
             rows = sum(use.entry.rows for _, use, _ in held if use.entry)
-            evidence = f"This line made {len(held)} of them" + f", with {counted(rows, 'row')} in all" * bool(
-                rows
-            )
+            in_all = f", with {counted(rows, 'row')} in all" if rows else ""
+            evidence = f"This line made {len(held)} of them{in_all}"
             yield (
                 line,
                 f"{store.kind.removeprefix('rdd ')}s pile up",

@@ -188,7 +188,8 @@ def growing_plan(ledger: Ledger) -> Found:
         grows = len(sizes) >= ROUNDS and all(before < after for before, after in pairwise(sizes))
         if grows and (len(sizes) >= SLOW_ROUNDS or sizes[-1] - sizes[-2] > sizes[1] - sizes[0]):
             shown = [f"{size:,}" for size in sizes]
-            shown[3:-1] = ["…"] * (len(sizes) > 4) + shown[3:-1] * (len(sizes) <= 4)
+            if len(shown) > 4:
+                shown[3:-1] = ["…"]
             evidence = (
                 f"In {len(sizes)} rounds it had {', '.join(shown)} operators, "
                 "and Spark works through all of them each time."
@@ -232,9 +233,8 @@ def checkpoint_computed_twice(ledger: Ledger) -> Found:
         for job in repeated_for_checkpoint(step, ledger) if len(step.jobs) > 1 else ():
             stage = job.stages[-1]
             store, rows = ledger.stores[stage.rdds[-1].id], source_rows(stage)
-            again = f"{counted(len(stage.tasks), 'task')}" + f" over {counted(rows, 'source row')}" * bool(
-                rows
-            )
+            over = f" over {counted(rows, 'source row')}" if rows else ""
+            again = f"{counted(len(stage.tasks), 'task')}{over}"
             yield (
                 store.line,
                 f"{ledger.store_name(store)} is computed twice",

@@ -99,9 +99,8 @@ def _never_cached(pieces: list[Piece], query: Query, step: Step, ledger: Ledger)
             yield Reason("miss", text, [], "first time")
         return
     piece = max(reversed(repeated), key=lambda each: (bool(costly(each)), ledger.is_named(each)))
-    *earlier, _ = ledger.computations[piece.work]
-    name, line = ledger.piece_name(piece), earlier[-1].step.line if earlier else 0
-    if not earlier:
+    computations = ledger.computations[piece.work]
+    if len(computations) == 1:
         piece = max(reversed(repeated), key=lambda each: (ledger.is_named(each), each.times))
         name = ledger.piece_name(piece)
         text = (
@@ -110,9 +109,9 @@ def _never_cached(pieces: list[Piece], query: Query, step: Step, ledger: Ledger)
         )
         yield Reason("miss", text, [], "never cached")
         return
+    name, line, before = ledger.piece_name(piece), computations[-2].step.line, computations[-2].piece
     work = [f"its {word}" for word in costly(piece)]
     work += [f"a read of {counted(piece.source_rows, 'source row')}"] * bool(piece.source_rows)
-    before = earlier[-1].piece
     if before.frames[:1] == piece.frames[:1] or piece.view:
         because = "" if step.action in ("cache", "persist") else " is not cached, so it"
         text = f"{name}{because} was computed again, with {listed(work)}. The last time was"
@@ -151,7 +150,7 @@ def udf_calls(step: Step, ledger: Ledger) -> Iterator[Reason]:
     if pruned := [f"`{call.name}`" for call in calls if not call.ran and not step.error]:
         text = f"the UDF {listed(pruned)} did not run: this action does not need its result."
         yield Reason("job", text, [], "pruned")
-    for piece in pieces if "accumulator" in ledger.run.source else ():
+    for piece in pieces if calls and "accumulator" in ledger.run.source else ():
         *earlier, _ = ledger.computations[piece.work]
         for call in (call for call in piece.calls if call.udf and call.ran and piece.fills is None):
             lines = (

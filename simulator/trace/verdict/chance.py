@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from simulator.trace.verdict_causes import Place
+from simulator.trace.verdict.causes import Place
 
 CLOCK = (
     r"time\.(time|perf_counter|monotonic|process_time|ctime|strftime|localtime|gmtime)(_ns)?"

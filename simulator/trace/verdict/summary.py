@@ -1,17 +1,15 @@
-"""The verdict on two runs: a job on classic and on serverless, or two scripts in one mode."""
+"""The outcome of a comparison, its exit status, and the lines that it rests on."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from simulator.trace import outcome
 from simulator.trace.model import Error, Run, Step, Verdict, VerdictItem
-from simulator.trace.verdict_results import Comparison, same_results
-from simulator.trace.wording import counted, sentence
-
-__all__ = ["Comparison", "same_results", "verdict_from", "verdict_of"]
+from simulator.trace.verdict.comparison import Comparison
+from simulator.trace.verdict.work import total_work, work_by_line
+from simulator.trace.wording import counted
 
 MOST_ITEMS = 20
 DECLARED_DIFFERENCE = r"#.*\bdiffers on serverless\b"
@@ -27,10 +25,6 @@ LENIENT = {
     "INVALID_ARRAY_INDEX_IN_ELEMENT_AT": "F.try_element_at(array, index)",
     "CANNOT_PARSE_TIMESTAMP": "F.try_to_timestamp(text, format)",
 }
-
-
-def verdict_of(first: Run, second: Run) -> Verdict:
-    return verdict_from(Comparison(first, second))
 
 
 def verdict_from(comparison: Comparison, lint: Sequence[VerdictItem] = ()) -> Verdict:
@@ -62,11 +56,11 @@ def verdict_from(comparison: Comparison, lint: Sequence[VerdictItem] = ()) -> Ve
         name, status, items = "cannot tell", outcome.CANNOT_TELL, comparison.doubts
         summary = "Nothing was found to differ, but not everything could be compared."
     else:
-        work = list(_work(comparison))
+        work = list(work_by_line(comparison))
         declared = [{step.statement for step in run.steps if step.error} for run in (first, second)]
         name = "same results, different work" if work or declared[0] != declared[1] else "runs the same"
         status, items = outcome.FINE, work + comparison.notes
-        summary = _what_was_compared(comparison) + (f" {_total_work(comparison)}" if work else "")
+        summary = _what_was_compared(comparison) + (f" {total_work(comparison)}" if work else "")
     if not any(failures):
         if status and first.mode != second.mode and all(_is_declared(first, item.line) for item in items):
             status, summary = outcome.FINE, f"{summary} The script's comments expect this."
@@ -83,7 +77,7 @@ def verdict_from(comparison: Comparison, lint: Sequence[VerdictItem] = ()) -> Ve
 def _is_met(found: VerdictItem, run: Run, step: Step) -> bool:
     """Whether this failure is what the linter found, which may be on another line of the statement."""
     error = step.error
-    if error is None or found.condition != (error.condition or error.type):
+    if error is None or found.condition != error.name:
         return False
     if found.line == error.line or (found.text == error.message and found.condition == "DBFS_DISABLED"):
         return True
@@ -132,7 +126,7 @@ def _failures(comparison: Comparison, side: int, lint: Sequence[VerdictItem]) ->
         if found := min(met, key=lambda each: each.text != error.message, default=None):
             item.fix, item.replacement = found.fix, found.replacement
         models = (notice.message for notice in step.notices if notice.kind == "model")
-        item.modelled = any((error.condition or error.type) in message for message in models)
+        item.modelled = any(error.name in message for message in models)
         if item not in items:
             items.append(item)
     return items
@@ -165,47 +159,3 @@ def _what_was_compared(comparison: Comparison) -> str:
     if not parts:
         return "There was no result, printed line, table or file to compare."
     return f"Compared, and equal: {', '.join(parts)}."
-
-
-def _work_by_line(run: Run) -> dict[int, Counter[str]]:
-    lines: dict[int, Counter[str]] = {}
-    for step in run.steps:
-        for task in (task for job in step.jobs for stage in job.stages for task in stage.tasks):
-            work = lines.setdefault(step.line, Counter())
-            work["read"] += task.source_rows
-            work["shuffled"] += task.shuffle_write_records
-    return lines
-
-
-def _in_words(comparison: Comparison, one: Counter[str], other: Counter[str]) -> str:
-    names = {"read": "source rows read", "shuffled": "rows shuffled"}
-    first, second = comparison.labels
-    word = "on" if comparison.runs[0].mode != comparison.runs[1].mode else "in"
-    return "; ".join(
-        f"{name} {one[key]:,} {word} {first}, {other[key]:,} {word} {second}"
-        for key, name in names.items()
-        if one[key] != other[key]
-    )
-
-
-def _total_work(comparison: Comparison) -> str:
-    words = _in_words(comparison, *(sum(_work_by_line(run).values(), Counter()) for run in comparison.runs))
-    return f"In all: {words}." if words else "In all the work is the same, but other lines do it."
-
-
-def _work(comparison: Comparison) -> Iterator[VerdictItem]:
-    """Lines of two scripts face each other if they read the same."""
-    sides: list[dict[int | str, Counter[str]]] = [{}, {}]
-    numbers: dict[int | str, tuple[int, str]] = {}
-    for run, label, side in zip(comparison.runs, comparison.labels, sides, strict=True):
-        source = dict(enumerate(run.source.split("\n"), 1))
-        for line, work in _work_by_line(run).items():
-            key = line if comparison.one_script else source.get(line, "").strip()
-            side.setdefault(key, Counter()).update(work)
-            numbers.setdefault(key, (line, "" if comparison.one_script else f"In {label}: "))
-    totals = [sum(side.values(), Counter[str]()) for side in sides]
-    if not comparison.one_script and totals[0] == totals[1]:
-        return
-    for key, (line, where) in sorted(numbers.items(), key=lambda pair: pair[1]):
-        if words := _in_words(comparison, *(side.get(key, Counter()) for side in sides)):
-            yield VerdictItem(line, f"{where}{words}." if where else f"{sentence(words)}.")

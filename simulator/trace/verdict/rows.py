@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from simulator.trace.model import Result
-from simulator.trace.verdict_text import TEXT, same_text
+from simulator.trace.texts import TEXT, same_text
 
 type Table = list[list[str]]
 # Given two results: the rows that only each has, and whether those are all of them.
