@@ -42,15 +42,25 @@ from simulator.plan.types import (
 
 _WIDENING: list[DataType] = [ByteType(), ShortType(), IntegerType(), LongType(), DoubleType()]
 
-_folded = remembered(fold)  # The queries on one DataFrame share its constants.
+
+def _widens(*types: DataType) -> bool:
+    return all(each in _WIDENING for each in types) and list(types) == sorted(types, key=_WIDENING.index)
+
+
+@remembered  # The queries on one DataFrame share its constants.
+def _folded(constant: Expression) -> Literal:
+    match constant:
+        # Most constants are a number like the 2 of `price * 2`, widened to fit the column. That cannot fail.
+        case Cast(Literal(int(number), narrow), wide) if _widens(narrow, wide):
+            return Literal(float(number) if isinstance(wide, DoubleType) else number, wide)
+    return fold(constant)
 
 
 def simplify_casts(cast: Cast) -> Expression:
     """Drops a cast that changes nothing, and the first of two that both widen."""
-    if isinstance(cast.child, Cast):
-        types = [cast.child.child.data_type, cast.child.data_type, cast.data_type]
-        if set(types) <= set(_WIDENING) and types == sorted(types, key=_WIDENING.index):
-            return cast.copy(child=cast.child.child)
+    match cast.child:
+        case Cast(inner, between) if _widens(inner.data_type, between, cast.data_type):
+            return cast.copy(child=inner)
     return cast.child if cast.child.data_type == cast.data_type else cast
 
 
