@@ -193,7 +193,11 @@ class Evaluator:
             elif function.on_series:
                 given.append(values)
             elif position and len(values) < height and not values.dtype.is_nested():
-                given.append(pl.lit(values[0], values.dtype))  # Polars has faster paths for a scalar.
+                # For a Decimal with its type, `pl.lit` imports numpy.
+                scalar = (
+                    pl.lit(values).first() if values.dtype.is_decimal() else pl.lit(values[0], values.dtype)
+                )
+                given.append(scalar)  # Polars has faster paths for a scalar.
             else:
                 given.append(pl.col(str(position)))
         code = function.body.__code__

@@ -7,11 +7,12 @@ import polars as pl
 from msgspec import Struct
 
 from simulator.errors import Py4JJavaError, PySparkException
+from simulator.functions.values import from_python
 from simulator.options import current_limits
 from simulator.plan.compound import LambdaFunction
 from simulator.plan.expressions import Call, Cast
 from simulator.plan.rows import PARTITION
-from simulator.plan.types import DataType, polars_type
+from simulator.plan.types import STRING, ArrayType, DataType, polars_type
 
 if TYPE_CHECKING:
     from simulator.functions.evaluate import Evaluator
@@ -109,7 +110,8 @@ class Scope:
         columns = [self.series(values) for values in inputs]
         height = self.height if any(len(column) == 1 for column in columns) else len(columns[0])
         rows = pl.DataFrame({str(i): stretch(column, height) for i, column in enumerate(columns)})
-        if height > 64:
+        has_zeros = any(column.dtype.is_float() and (column == 0).any() for column in columns)
+        if height > 64 and not has_zeros:  # To `unique`, -0.0 is the same as 0.0.
             distinct = rows.unique().with_row_index()
             joined = rows.join(distinct, on=rows.columns, how="left", nulls_equal=True, maintain_order="left")
             rows, positions = distinct.drop("index"), joined["index"]
@@ -125,7 +127,10 @@ class Scope:
                 errors[position] = error
         if errors:
             self.failures.append(Failure(positions.is_in(list(errors)), lambda row: errors[positions[row]]))
-        return pl.Series(results, dtype=polars_type(returns or self.result_type)).gather(positions)
+        data_type = returns or self.result_type
+        if data_type.toNullable() == ArrayType(STRING):  # Polars would make a Series of each list.
+            return from_python(results, data_type, self.settings).gather(positions)
+        return pl.Series(results, dtype=polars_type(data_type)).gather(positions)
 
     def apply(self, function: LambdaFunction, rows: pl.Series, *variables: pl.Series) -> pl.Series:
         """Evaluates a lambda for many elements at once. `rows` says which row each element belongs to."""

@@ -171,3 +171,8 @@ def test_batches_waves_and_packed_keys_change_no_row_and_no_count(simulate, monk
             if name.startswith("simulator.") and threshold in vars(module):
                 monkeypatch.setattr(module, threshold, rows)
     assert facts() == plain
+
+
+def test_many_rows_keep_the_sign_of_a_zero(spark):
+    rows = spark.range(200).selectExpr("expm1((1 - id % 2 * 2) * 0.0D)").collect()
+    assert [repr(value) for (value,) in rows] == ["0.0", "-0.0"] * 100
