@@ -29,7 +29,7 @@ def in_runs(pieces: Iterable[tuple[int, Piece]], most_bytes: int) -> list[list[t
     runs: list[list[tuple[int, Piece]]] = []
     room = 0
     for number, piece in pieces:
-        if piece.length > room:
+        if not runs or piece.length > room:
             runs.append([])
             room = most_bytes
         runs[-1].append((number, piece))

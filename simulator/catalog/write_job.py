@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 from msgspec import Struct
@@ -36,6 +36,7 @@ from simulator.plan.logical import LogicalPlan, Project, Sort
 from simulator.plan.physical.base import SparkPlan
 from simulator.plan.physical.files import DataWritingCommandExec, WriteFilesExec
 from simulator.plan.rows import PARTITION, bind, no_rows
+from simulator.plan.slices import SLICE_ROWS, in_parallel, map_slices
 from simulator.plan.types import StringType, StructField, StructType
 from simulator.trace.events import DataWritten
 
@@ -86,6 +87,21 @@ def discard(session: Session, query: LogicalPlan, mode: str) -> None:
         message = 'The noop format needs .mode("append") or .mode("overwrite").'
         raise AnalysisException("UNSUPPORTED_DATA_SOURCE_SAVE_MODE", message, sqlstate="0A000")
     run_into(session, query, f"{'AppendData' if mode == 'append' else 'OverwriteByExpression'} noop-table")
+
+
+class _Run(NamedTuple):
+    """Rows that follow each other and go to one file, unless maxRecordsPerFile cuts it."""
+
+    task: int
+    partition: tuple[str | None, ...]  # The folder's values.
+    length: int
+    bucket: int | None
+
+
+class _PartFile(NamedTuple):
+    path: str
+    partition: tuple[str | None, ...]
+    rows: slice
 
 
 class Write:
@@ -191,8 +207,7 @@ class Write:
                 sqlstate="54006",
             )
 
-    def _runs(self) -> Iterator[tuple[int, tuple[str | None, ...], int, int | None]]:
-        """Each run of rows that shares a file: the task, the folder's values, the length and the bucket."""
+    def _runs(self) -> Iterator[_Run]:
         columns = [
             column for name in self.to.partition_by for column in self.query.output if column.name == name
         ]
@@ -206,43 +221,51 @@ class Write:
         texts = evaluate(runs, [cast(column, StringType(), self.session.conf.settings) for column in columns])
         numbers = runs["bucket"].to_list() if self.buckets else [None] * runs.height
         for task, length, number, *values in zip(runs[PARTITION], runs["len"], numbers, *texts, strict=True):
-            yield task, tuple(value or None for value in values), length, number
+            yield _Run(task, tuple(value or None for value in values), length, number)
 
     def partitions(self) -> set[tuple[str | None, ...]]:
-        return {values for _, values, *_ in self._runs()}
+        return {run.partition for run in self._runs()}
 
     def save_files(self) -> list[DataFile]:
         fields = [StructField(physical_name(self.schema[at]), self.schema[at].dataType) for at in self.stored]
         schema, to = StructType(fields), self.to
-        encoded = self.format.encode([self.rows[self.query.output[at].key] for at in self.stored], schema)
+        keys = [self.query.output[at].key for at in self.stored]
+
+        def encode(rows: pl.DataFrame) -> pl.DataFrame:
+            return self.format.encode([rows[key] for key in keys], schema)
+
+        encoded = encode(self.rows) if self.format.columnar else pl.concat(map_slices(encode, self.rows))
         runs = list(self._runs())
-        if not (to.partition_by or self.buckets or to.format == "delta" or (runs and runs[0][0] == 0)):
-            runs.insert(0, (0, (), 0, None))  # The first task writes a file even if it has no rows.
-        count = (
-            sum(-(-length // self.rows_per_file) for *_, length, _ in runs)
-            if self.rows_per_file
-            else len(runs)
-        )
+        if not (to.partition_by or self.buckets or to.format == "delta" or (runs and runs[0].task == 0)):
+            runs.insert(0, _Run(0, (), 0, None))  # The first task writes a file even if it has no rows.
+        count = sum(-(-run.length // self.rows_per_file) for run in runs) if self.rows_per_file else len(runs)
         self.session.app.options.limits.check("partitions", count)
 
-        job, files, start = self.session.app.files.new_id(), [], 0
-        for task, values, length, bucket in runs:
-            folder = to.location + partition_folder(to.partition_by, values)
-            infix = f"_{bucket:05}." if self.buckets else "." if values else "-"
-            offsets = range(0, length or 1, self.rows_per_file or length or 1)
-            for number, offset in enumerate(offsets):
-                rows = encoded.slice(start + offset, min(offsets.step, length - offset))
-                name = f"part-{task:05}-{job}{infix}c{number:03}{self.extension}"
-                files.append(
-                    DataFile(self.save_file(f"{folder}/{name}", self.format.to_bytes(rows, schema)), values)
-                )
-                self.saved[files[-1].path] = self.rows.slice(
-                    start + offset, min(offsets.step, length - offset)
-                )
-            start += length
+        parts = list(self._part_files(runs))
+
+        def content_of(part: _PartFile) -> bytes:
+            return self.format.to_bytes(encoded[part.rows], schema)
+
+        contents = in_parallel(content_of, parts) if encoded.height > SLICE_ROWS else map(content_of, parts)
+        files = [
+            DataFile(self.save_file(part.path, content), part.partition)
+            for part, content in zip(parts, contents, strict=True)
+        ]
+        self.saved |= {file.path: self.rows[part.rows] for file, part in zip(files, parts, strict=True)}
         if to.table:
             to.table.partitions |= {file.partition for file in files}
         return files
+
+    def _part_files(self, runs: Sequence[_Run]) -> Iterator[_PartFile]:
+        job, start = self.session.app.files.new_id(), 0
+        for task, values, length, bucket in runs:
+            folder = self.to.location + partition_folder(self.to.partition_by, values)
+            infix = f"_{bucket:05}." if self.buckets else "." if values else "-"
+            step = self.rows_per_file or length or 1
+            for number, offset in enumerate(range(0, length or 1, step)):
+                path = f"{folder}/part-{task:05}-{job}{infix}c{number:03}{self.extension}"
+                yield _PartFile(path, values, slice(start + offset, start + min(offset + step, length)))
+            start += length
 
     def save_file(self, path: str, content: bytes) -> FileStatus:
         with self._on_disk() as store:

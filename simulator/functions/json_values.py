@@ -165,9 +165,8 @@ def _with_source(value: Any, source: str | Raw, data_type: t.DataType) -> Any:
 
 def _struct_of(fields: Sequence[Any], struct: t.StructType, present: pl.Series) -> pl.Series:
     if not fields:
-        return keep_where(
-            pl.Series([{}], dtype=t.polars_type(struct)).new_from_index(0, len(present)), present
-        )
+        empty = pl.Series([{}], dtype=t.polars_type(struct))
+        return keep_where(empty.new_from_index(0, len(present)), present)
     return keep_where(pl.DataFrame(dict(zip(t.field_keys(struct), fields, strict=True))).to_struct(), present)
 
 
@@ -195,7 +194,7 @@ def _converted(
     def of_kind(*kinds: type) -> list[Any]:
         return [value if type(value) in kinds else None for value in values]
 
-    fine = pl.repeat(False, len(values), eager=True)
+    fine = pl.Series([False]).new_from_index(0, len(values))
     if is_strict and data_type in _STRICT_ATOMS:
         return pl.Series(values, dtype=t.polars_type(data_type)), fine
     given = ~fine if all(values) else pl.Series([value is not None for value in values], dtype=pl.Boolean)

@@ -20,6 +20,7 @@ from simulator.catalog.relation import FileIndex, FileRelation
 from simulator.catalog.store import FileStore
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
+from simulator.functions.nested import keep_where
 from simulator.functions.resolve import resolve_call
 from simulator.plan.expressions import predicate
 from simulator.plan.logical import Filter, limit
@@ -79,7 +80,7 @@ class CSV(LineFormat):
 
     def _with_nulls(self, fields: pl.DataFrame) -> list[pl.Series]:
         null = self.options.get("nullvalue", "")
-        return fields.select(pl.when(pl.all() != null).then(pl.all())).get_columns()
+        return [keep_where(texts, texts != null) if (texts == null).any() else texts for texts in fields]
 
     def infer_schema(self, session: Session, files: Sequence[DataFile]) -> StructType | None:
         if not files:
@@ -134,8 +135,10 @@ class CSV(LineFormat):
     def rows_of_block(self, request: ReadRequest, block: Block, owners: pl.Series) -> pl.DataFrame:
         """Unless something asks which records are malformed, the text of the lines is not needed."""
         parsed = self._parsed(request.fields, request.wanted)
-        asks = self.mode != "PERMISSIVE" or len(parsed) < len(request.wanted)
-        needs_lines = asks or self.dialect.may_ignore_a_line(block)
+        wants_corrupt_column = len(parsed) < len(request.wanted)
+        needs_lines = (
+            self.mode != "PERMISSIVE" or wants_corrupt_column or self.dialect.may_ignore_a_line(block)
+        )
         if needs_lines or (fields := self.dialect.standard_fields(block, list(parsed))) is None:
             return super().rows_of_block(request, block, owners)
         values = self._values(self._with_nulls(fields), parsed.values())
@@ -152,7 +155,8 @@ class CSV(LineFormat):
         return {at: field for at, field in enumerate(in_file) if field.name in names}
 
     def _values(self, texts: Sequence[pl.Series], fields: Iterable[StructField]) -> dict[str, pl.Series]:
-        return {f.name: csv_values.parse(self, t, f.dataType) for f, t in zip(fields, texts, strict=True)}
+        pairs = zip(fields, texts, strict=True)
+        return {field.name: csv_values.parse(self, given, field.dataType) for field, given in pairs}
 
     def parse(
         self, lines: pl.Series, fields: Sequence[StructField], wanted: Sequence[StructField]
@@ -179,9 +183,8 @@ class CSV(LineFormat):
         ).collect()
 
     def encode(self, columns: Sequence[pl.Series], schema: StructType) -> pl.DataFrame:
-        return self._lines(
-            [csv_values.to_text(self, c, f.dataType) for c, f in zip(columns, schema, strict=True)]
-        )
+        pairs = zip(columns, schema, strict=True)
+        return self._lines([csv_values.to_text(self, column, field.dataType) for column, field in pairs])
 
     def to_bytes(self, rows: pl.DataFrame, schema: StructType) -> bytes:
         if self.has_header:

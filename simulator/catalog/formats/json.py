@@ -101,7 +101,7 @@ class JSON(LineFormat):
             records, malformed = records[owners], malformed.gather(owners)
         else:
             rows, malformed = parse_json(records[LINE], struct, self._values, from_file=True)
-        values = {field.name: rows.struct.field(field.name) for field in struct}
+        values = dict(zip(struct.names, rows.struct.unnest(), strict=True))
         return self.settle(paths, records, wanted, values, lambda: malformed)
 
     def encode(self, columns: Sequence[pl.Series], schema: StructType) -> pl.DataFrame:

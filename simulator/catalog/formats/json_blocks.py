@@ -26,9 +26,11 @@ def standard_columns(
     rows = len(block.initials)
     if rows < WORTH_POLARS or not fields or not (block.initials == ord("{")).all():
         return None
+    # Dates and timestamps are strings in the file.
     written = {f.name: t.STRING if isinstance(f.dataType, t.DatetimeType) else f.dataType for f in fields}
     keys = [key for name, data_type in written.items() for key in _keys(name, data_type)]
-    if len(keys) > _MOST_KEYS or len(dict(keys)) < len(keys) or not all(_is_plain(*key) for key in keys):
+    has_distinct_names = len(dict(keys)) == len(keys)
+    if len(keys) > _MOST_KEYS or not has_distinct_names or not all(_is_plain(*key) for key in keys):
         return None
     if block.as_series.cast(pl.String).str.contains(_doubtful(keys)).item():
         return None
@@ -54,11 +56,9 @@ def _keys(name: str, data_type: t.DataType) -> Iterator[tuple[str, t.DataType]]:
 
 
 def _is_plain(name: str, data_type: t.DataType) -> bool:
-    return (
-        re.fullmatch(r"[\w -]+", name) is not None
-        and isinstance(data_type, _AS_IN_SPARK)
-        and data_type != t.StructType([])
-    )
+    """Whether the name can go into a pattern as it is, and polars reads the type as Spark does."""
+    is_known = isinstance(data_type, _AS_IN_SPARK) and data_type != t.StructType([])
+    return is_known and re.fullmatch(r"[\w -]+", name) is not None
 
 
 def _doubtful(keys: Sequence[tuple[str, t.DataType]]) -> str:

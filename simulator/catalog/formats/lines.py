@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from importlib import import_module
 from io import BytesIO
+from math import ceil
 from operator import call
 from typing import TYPE_CHECKING
 
@@ -29,14 +30,11 @@ if TYPE_CHECKING:
     from simulator.execution.session import Session
 
 LINE = "line"
-BLOCK_BYTES = 4 << 20
-SLICE_RECORDS = 50_000  # Parsed at a time, where records are not plain lines.
+BLOCK_BYTES = 8 << 20  # Parsed at a time.
+SLICE_RECORDS = 50_000  # Likewise, of records that are not plain lines.
 HEAD_BYTES = 1 << 18  # Nearly always enough for the rows that `show` wants.
-_CODECS = {
-    "gzip": (".gz", "gzip"),
-    "bzip2": (".bz2", "bz2"),
-    "deflate": (".deflate", "zlib"),
-}  # Suffix, module.
+# Each codec's suffix, and its Python module.
+_CODECS = {"gzip": (".gz", "gzip"), "bzip2": (".bz2", "bz2"), "deflate": (".deflate", "zlib")}
 _MOST_TEXT = 2 << 30  # Of one compressed file. A few kilobytes can unpack to more than any machine holds.
 
 
@@ -160,13 +158,14 @@ class LineFormat(FileFormat):
         *,
         skips_header: bool,
     ) -> list[Batch]:
-        """`parse` also gets the `PIECE` of each line."""
+        """Large pieces are cut and small ones go together. `parse` also gets the `PIECE` of each line."""
 
         def parse_cut(cut: tuple[int, memoryview]) -> pl.DataFrame:
             block = Block(cut[1])
             return parse(block, partition_ids({cut[0]: len(block.initials)}).alias(PIECE))
 
         def body_of(piece: Piece) -> tuple[bytes, int]:
+            """Its text, and where the data starts."""
             text = self.plain_lines(store, piece)
             return text, self.header_end(text) if skips_header and not piece.start else 0
 
@@ -188,8 +187,8 @@ class LineFormat(FileFormat):
         head = Piece(piece.file, 0, HEAD_BYTES)
         if self.has_header and not piece.start and not self.header_end(self.plain_lines(store, head)):
             return [piece]  # The header comes after a great many comments, perhaps in another part.
-        step = -(-piece.length // -(-piece.length // BLOCK_BYTES))
-        end = piece.start + piece.length
+        count = ceil(piece.length / BLOCK_BYTES)
+        step, end = ceil(piece.length / count), piece.start + piece.length
         return [Piece(piece.file, start, min(step, end - start)) for start in range(piece.start, end, step)]
 
     @property
@@ -201,10 +200,12 @@ class LineFormat(FileFormat):
         return 0
 
     def rows_of_block(self, request: ReadRequest, block: Block, owners: pl.Series) -> pl.DataFrame:
+        """A format may have a quicker way for a block in which nothing is odd."""
         return self.rows_of(request, _records_of(block, owners).filter(self.has_data))
 
     @abstractmethod
-    def rows_of(self, request: ReadRequest, records: pl.DataFrame) -> pl.DataFrame: ...
+    def rows_of(self, request: ReadRequest, records: pl.DataFrame) -> pl.DataFrame:
+        """By Spark's rules, whatever the records hold."""
 
     @abstractmethod
     def schema_of_records(self, records: pl.DataFrame) -> StructType: ...

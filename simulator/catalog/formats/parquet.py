@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 SPARK_SCHEMA = "org.apache.spark.sql.parquet.row.metadata"
 ROW_GROUP_BYTES = 128 << 20
 _RUN_BYTES, _LARGE_BYTES = 1 << 20, 4 << 20  # Small files share a batch, and a large one gives several.
-_TAIL_BYTES = 1 << 14
+_TAIL_BYTES = 1 << 14  # Nearly always enough for a footer.
 _MOST_FILES = 25  # In one query. The time to plan it grows with their square.
 _EXTENSIONS = {"snappy": ".snappy", "gzip": ".gz", "zstd": ".zstd", "uncompressed": "", "none": ""}
 # The reader widens these, and converts nothing else.
@@ -121,11 +121,12 @@ class Parquet(FileFormat):
     def read(self, request: ReadRequest) -> list[Batch]:
         batches: list[Batch] = []
         for run in in_runs(enumerate(request.pieces), _RUN_BYTES):
-            batch = partial(_read_run, request, run)
+            # Opening is mostly Python's work, which threads would only slow.
+            files = [_open(request, number, piece) for number, piece in run]
             if run[0][1].length < _LARGE_BYTES:
-                batches.append(batch)
+                batches.append(partial(_read, files, request.wanted))
             else:  # Polars reads it on every core. Part of a row group would cost nearly as much as all.
-                rows = batch()
+                rows = _read(files, request.wanted)
                 batches += [part.clone for part in rows.iter_slices(SLICE_ROWS)] or [rows.clone]
         return batches
 
@@ -173,16 +174,10 @@ def _open(request: ReadRequest, number: int, piece: Piece) -> _Opened:
     return _Opened(path, stored, dtypes, scan.with_columns(pl.lit(number, pl.UInt32).alias(f"\0{PIECE}")))
 
 
-def _read_run(request: ReadRequest, run: Sequence[tuple[int, Piece]]) -> pl.DataFrame:
-    opened = [_open(request, number, piece) for number, piece in run]
-    groups = groupby(opened, lambda file: (file.stored, file.dtypes))
-    return pl.concat(
-        [
-            _read_alike(some, request.wanted)
-            for _, files in groups
-            for some in batched(files, _MOST_FILES, strict=False)
-        ]
-    )
+def _read(files: Sequence[_Opened], wanted: Sequence[t.StructField]) -> pl.DataFrame:
+    groups = (alike for _, alike in groupby(files, lambda file: (file.stored, file.dtypes)))
+    queries = (some for alike in groups for some in batched(alike, _MOST_FILES, strict=False))
+    return pl.concat([_read_alike(some, wanted) for some in queries])
 
 
 def _read_alike(files: Sequence[_Opened], wanted: Sequence[t.StructField]) -> pl.DataFrame:
