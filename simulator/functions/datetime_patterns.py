@@ -9,8 +9,7 @@ import polars as pl
 
 from simulator.errors import NotSimulated, SparkRuntimeException, SparkUpgradeException
 from simulator.functions.java_regex import compile_regex
-from simulator.functions.time_units import DAY, HOUR, MINUTE
-from simulator.functions.time_units import SECOND as SECOND
+from simulator.functions.time_units import DAY, HOUR, MINUTE, SECOND
 from simulator.functions.time_zones import in_named_zones, to_local, to_utc
 
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905

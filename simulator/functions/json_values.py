@@ -14,12 +14,13 @@ from msgspec import DecodeError, Raw, Struct
 from msgspec.json import decode
 
 from simulator.errors import NotSimulated
-from simulator.functions.datetime_patterns import SECOND, format_timestamps, parse_timestamps
+from simulator.functions.datetime_patterns import format_timestamps, parse_timestamps
 from simulator.functions.elements import Slots, entries
 from simulator.functions.json_strict import decoded, integer_of
 from simulator.functions.nested import elements_of, keep_where, regroup
 from simulator.functions.parsing import NUMBER, parse_date, parse_timestamp
 from simulator.functions.printing import as_text
+from simulator.functions.time_units import SECOND
 from simulator.functions.values import from_python
 from simulator.plan import types as t
 from simulator.plan.expressions import Settings
