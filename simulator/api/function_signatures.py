@@ -27,7 +27,7 @@ SIGNATURES = {
     "*cols": """array arrays_zip coalesce concat create_map greatest grouping_id hash least map_concat
         named_struct stack struct xxhash64""",
     "col *cols": "countDistinct count_distinct",
-    "left right": "contains try_add try_divide try_mod try_multiply try_subtract",
+    "left right": "contains",
     "col1 col2": """array_except array_intersect array_union corr covar_pop covar_samp equal_null ifnull
         map_from_arrays nanvl nullif nvl""",
     "col1 col2 col3": "nvl2",
@@ -55,14 +55,11 @@ SIGNATURES = {
     "!seed?": "rand randn random uuid",
     "!min !max !seed?": "uniform",
     # Dates and times.
-    "date": "last_day",
-    "days": "date_from_unix_date",
     "date !format": "date_format trunc",
     "!format timestamp": "date_trunc",
     "!field source": "date_part datepart extract",
     "start +days": "date_add date_sub dateadd",
     "start +months": "add_months",
-    "end start": "date_diff datediff",
     "date1 date2 !roundOff=True": "months_between",
     "date !dayOfWeek": "next_day",
     "col !format?": "to_date to_timestamp try_to_date",
@@ -73,7 +70,6 @@ SIGNATURES = {
     "sourceTz? targetTz sourceTs": "convert_timezone",
     "!unit start end": "timestamp_diff",
     "!unit quantity ts": "timestamp_add",
-    "year month day": "make_date",
     "years months days hours mins secs": "make_timestamp_ntz try_make_timestamp_ntz",
     "years months days hours mins secs timezone?": """make_timestamp make_timestamp_ltz try_make_timestamp
         try_make_timestamp_ltz""",
@@ -172,8 +168,11 @@ SQL_NAMES = {
     "toRadians": "radians",
 }
 
-# The rest of PySpark's functions can be imported, and are refused by name when they are called.
-NOT_SIMULATED = """
+# The rest take the parameters that they have in `simulator.functions`. One that is not there can be
+# imported, and is refused by name when it is called.
+AS_IN_SQL = """
+    date_diff date_from_unix_date datediff last_day make_date try_add try_divide try_mod
+    try_multiply try_subtract
     aes_decrypt aes_encrypt arrow_udf arrow_udtf bitmap_and_agg bitmap_bit_position bitmap_bucket_number
     bitmap_construct_agg bitmap_count bitmap_or_agg bucket collate collation collect_union count_min_sketch
     counter_diff current_path current_time days from_base32 from_xml histogram_numeric hll_sketch_agg

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from simulator.api.active import application
-from simulator.api.arguments import java_text, refused
+from simulator.api.arguments import java_text
 from simulator.api.column import Column, ColumnOrName, call, expect, name_or_column, value_or_column
-from simulator.api.function_signatures import NOT_SIMULATED, SIGNATURES, SQL_NAMES
-from simulator.errors import PySparkValueError
+from simulator.api.function_signatures import AS_IN_SQL, SIGNATURES, SQL_NAMES
+from simulator.errors import NotSimulated, PySparkValueError
+from simulator.functions.registry import find
 from simulator.plan.expressions import Expression
 from simulator.plan.types import DataType
 from simulator.plan.unresolved import UnresolvedAttribute, UnresolvedFunction, UnresolvedLambda
@@ -87,7 +88,7 @@ _SEED_AT = {"rand": 0, "randn": 0, "uuid": 0, "uniform": 2}
 _TAKES_A_LIST = {"array", "create_map", "map_concat", "struct"}
 _lambda_ids: WeakKeyDictionary[object, Iterator[int]] = WeakKeyDictionary()  # Each run counts from 1.
 
-__all__ = [*_WRITTEN_OUT.split(), *_SIGNATURE_OF, *_ORDERINGS, *_FROM_UDF, *NOT_SIMULATED.split()]
+__all__ = [*_WRITTEN_OUT.split(), *_SIGNATURE_OF, *_ORDERINGS, *_FROM_UDF, *AS_IN_SQL.split()]
 
 
 def __dir__() -> list[str]:
@@ -108,13 +109,23 @@ _made: dict[str, Callable[..., Column]] = {}
 
 
 def _make(name: str) -> Callable[..., Column]:
-    if name in _SIGNATURE_OF:
+    if name in _SIGNATURE_OF or name in AS_IN_SQL.split():
         return lambda *args, **keywords: _invoke(name, args, keywords)
     if name in _ORDERINGS:
         return lambda col: getattr(Column(name_or_column(col)), name)()
-    if name not in NOT_SIMULATED.split():
-        raise AttributeError(f"module 'pyspark.sql.functions' has no attribute {name!r}")
-    return refused(f"the function `{name}`")
+    raise AttributeError(f"module 'pyspark.sql.functions' has no attribute {name!r}")
+
+
+def _parameters(name: str) -> list[str]:
+    """As `function_signatures` writes them."""
+    if name in _SIGNATURE_OF:
+        return _SIGNATURE_OF[name].split()
+    if not (function := find(name)):
+        raise NotSimulated(f"the function `{name}`")
+    return [
+        "*" * p.variadic + "!" * p.is_constant + p.name + "?" * (p.optional and not p.variadic)
+        for p in function.parameters
+    ]
 
 
 def _invoke(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Column:
@@ -143,7 +154,7 @@ def _bind(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> list[Ex
     """Matches arguments to parameters as Python would."""
     operands: list[Expression] = []
     positional, keywords = list(args), dict(keywords)
-    for parameter in _SIGNATURE_OF[name].split():
+    for parameter in _parameters(name):
         declared, _, default = parameter.partition("=")
         key = declared.strip("!+*?")
         given = bool(positional) or key in keywords

@@ -311,6 +311,10 @@ class SparkSqlParser(Parser):
             self.fail()
         return super()._identifier_expression(token, quoted)
 
+    def _parse_lambda_arg(self) -> exp.Expr | None:
+        """sqlglot tries any argument that opens with a bracket as a lambda, even `(1 - x) * y`."""
+        return None if self._curr.token_type in (*STRINGS, TokenType.NUMBER) else super()._parse_lambda_arg()
+
     def _parse_function_parameter(self) -> exp.Expr | None:
         return self._parse_id_var()
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from simulator.api import functions as F
-from simulator.api.function_signatures import NOT_SIMULATED, SIGNATURES, SQL_NAMES
+from simulator.api.function_signatures import SIGNATURES, SQL_NAMES
 from simulator.errors import NotSimulated
 from simulator.functions import reference
 from simulator.functions.registry import all_functions
@@ -14,7 +14,11 @@ def test_the_signatures_and_the_registry_agree():
     declared = {SQL_NAMES.get(name, name) for names in SIGNATURES.values() for name in names.split()}
     by_the_analyzer = {"grouping", "grouping_id", "explode_outer", "inline_outer", "posexplode_outer"}
     assert declared - registered <= by_the_analyzer | {"input_file_name"}
-    assert not registered & set(NOT_SIMULATED.split())
+
+
+def test_a_function_without_a_signature_takes_the_parameters_of_its_body(spark):
+    days = F.datediff(start=F.lit("2027-01-01"), end=F.make_date(F.lit(2027), F.lit(1), day=F.lit(8)))
+    assert spark.range(1).select(days, F.try_add("id", "id")).first() == (7, 0)
 
 
 def test_the_reference_page_is_current():

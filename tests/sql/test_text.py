@@ -96,3 +96,10 @@ def test_what_is_not_simulated_is_named(spark, statement, named):
 def test_a_setting_that_changes_nothing_is_kept(spark, key, value):
     spark.conf.set(key, value)
     assert spark.conf.get(key) == value
+
+
+def test_an_argument_may_open_with_a_bracket_and_a_constant(spark):
+    row = spark.sql(
+        "SELECT sum((1 - id) * 2), concat('a', ('b')), round((100.0 * max(id)) / 3, 1) FROM range(3)"
+    ).first()
+    assert list(map(str, row)) == ["0", "ab", "66.7"]
