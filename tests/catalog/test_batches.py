@@ -31,7 +31,7 @@ def test_the_damaged_one_of_many_parquet_files_is_named(spark, tmp_path):
 def test_a_stream_counts_each_row_of_a_large_file_once(spark, tmp_path, monkeypatch, name):
     monkeypatch.setattr("simulator.catalog.formats.lines.BLOCK_BYTES", 1_000)
     monkeypatch.setattr("simulator.catalog.formats.lines.HEAD_BYTES", 100)
-    monkeypatch.setattr("simulator.catalog.formats.parquet._LARGE_BYTES", 1)
+    monkeypatch.setattr("simulator.catalog.formats.parquet._RUN_BYTES", 1)
     monkeypatch.setattr("simulator.catalog.formats.parquet.SLICE_ROWS", 300)
     table, kind = pl.DataFrame({"a": range(2_000)}), name.split(".")[1]
     if kind == "csv":

@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from functools import lru_cache, partial
 from io import BytesIO
 from itertools import batched, groupby
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from msgspec import Struct
+from msgspec.structs import replace
 
 from simulator.catalog.delta import DataFile, physical_name
 from simulator.catalog.formats.base import PIECE, FileFormat, ReadRequest, read_failure
@@ -27,7 +29,8 @@ if TYPE_CHECKING:
 
 SPARK_SCHEMA = "org.apache.spark.sql.parquet.row.metadata"
 ROW_GROUP_BYTES = 128 << 20
-_RUN_BYTES, _LARGE_BYTES = 1 << 20, 4 << 20  # Small files share a batch, and a large one gives several.
+_RUN_BYTES = 1 << 20  # Smaller files share a batch, and a larger one gives several.
+_MOST_SLICES = 4  # Of one file. Part of a row group costs much of what all of it does.
 _TAIL_BYTES = 1 << 14  # Nearly always enough for a footer.
 _MOST_FILES = 25  # In one query. The time to plan it grows with their square.
 _EXTENSIONS = {"snappy": ".snappy", "gzip": ".gz", "zstd": ".zstd", "uncompressed": "", "none": ""}
@@ -123,11 +126,8 @@ class Parquet(FileFormat):
         for run in in_runs(enumerate(request.pieces), _RUN_BYTES):
             # Opening is mostly Python's work, which threads would only slow.
             files = [_open(request, number, piece) for number, piece in run]
-            if run[0][1].length < _LARGE_BYTES:
-                batches.append(partial(_read, files, request.wanted))
-            else:  # Polars reads it on every core. Part of a row group would cost nearly as much as all.
-                rows = _read(files, request.wanted)
-                batches += [part.clone for part in rows.iter_slices(SLICE_ROWS)] or [rows.clone]
+            parts = [files] if run[0][1].length <= _RUN_BYTES else [[part] for part in _slices(files[0])]
+            batches += [partial(_read, part, request.wanted) for part in parts]
         return batches
 
     @property
@@ -172,6 +172,13 @@ def _open(request: ReadRequest, number: int, piece: Piece) -> _Opened:
             scan = scan.slice(*_rows_of(piece, scan.select(pl.len()).collect().item()))
     scan = scan if request.limit is None else scan.head(request.limit)
     return _Opened(path, stored, dtypes, scan.with_columns(pl.lit(number, pl.UInt32).alias(f"\0{PIECE}")))
+
+
+def _slices(file: _Opened) -> list[_Opened]:
+    with _decoding(file.path):
+        rows = file.scan.select(pl.len()).collect().item()
+    step = max(SLICE_ROWS, ceil(rows / _MOST_SLICES))
+    return [replace(file, scan=file.scan.slice(start, step)) for start in range(0, rows or 1, step)]
 
 
 def _read(files: Sequence[_Opened], wanted: Sequence[t.StructField]) -> pl.DataFrame:
