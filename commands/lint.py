@@ -11,18 +11,16 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from simulator.lint.files import Findings
 
+from commands.options import CachePreview, Environment
+
 
 def lint(
     paths: Annotated[
         list[str], Argument(metavar="PATH...", help="Scripts, notebooks, SQL files, folders, or - for stdin.")
     ],
     as_json: Annotated[bool, Option("--json", help="Print the findings as JSON, and nothing else.")] = False,
-    environment: Annotated[
-        int | None, Option(metavar="N", help="The serverless environment version.  [default: 5]")
-    ] = None,
-    cache_preview: Annotated[
-        bool | None, Option("--cache-preview/--no-cache-preview", help="Serverless caching.  [default: on]")
-    ] = None,
+    environment: Environment = None,
+    cache_preview: CachePreview = None,
 ) -> None:
     """Find what serverless would refuse, without running anything."""
     import json

@@ -71,7 +71,7 @@ def _fails(place: Place) -> str:
 
 
 def _error(place: Place) -> str:
-    errors = (step.error.condition or step.error.type for step in place.steps if step.error)
+    errors = (step.error.name for step in place.steps if step.error)
     return next(errors, "no error")
 
 

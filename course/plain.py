@@ -165,4 +165,4 @@ def _account(step: Step, history: History) -> Iterator[str]:
     if printed := split_lines(step.stdout):
         yield f"It printed: {printed[0]}" if len(printed) == 1 else f"It printed {len(printed):,} lines."
     if step.error:
-        yield f"It failed with {step.error.condition or step.error.type}: {step.error.message}"
+        yield f"It failed with {step.error.name}: {step.error.message}"

@@ -118,7 +118,7 @@ def _checked(lesson: Lesson, trace: Trace, *, edited: bool) -> Trace:
             if outcome.cannot_tell(error):
                 raise LessonError(lesson.path, problem)
             if not edited:
-                comment = f"# fails on {run.mode}: {error.condition or error.type}"
+                comment = f"# fails on {run.mode}: {error.name}"
                 raise LessonError(lesson.path, f"{problem} If that is meant, add `{comment}`.")
     return replace(trace, runs=[replace(run, source=without_giveaways(run.source)) for run in trace.runs])
 

@@ -112,7 +112,7 @@ def why(scenes: Sequence[Scene], beat: int | None) -> list[Text]:
 def _in_brief(scene: Scene) -> str:
     step = scene.step
     if step.error:
-        return f"failed with {step.error.condition or step.error.type}. The Output tab has more."
+        return f"failed with {step.error.name}. The Output tab has more."
     if not scene.ran:
         return "has no such step."
     if step.jobs:

@@ -170,9 +170,8 @@ class _Report:
         drawing.more(len(step.jobs) - len(jobs), "jobs")
         drawing.extend(storage.changes(scene, look.width))
         if step.error and step.error.follows and not self.verbose:
-            drawing.paragraph(
-                f"{step.error.name}, which only follows from line {step.error.follows}.", FAINT, "✗ "
-            )
+            text = f"{step.error.name}, which only follows from line {step.error.follows}."
+            drawing.paragraph(text, FAINT, "✗ ")
         elif step.error:
             drawing.extend(output.failure(scene, step.error, look.width))
         if not drawing.lines:

@@ -66,7 +66,7 @@ def picture(view: View, scenes: Sequence[Scene], other: Scene | None = None, *, 
         ) as side:
             look = Look(0, opposite or other)
             if not _VIEWS[view](side, names, scene, look):
-                absent = step.error.condition or step.error.type if step.error else "Nothing ran here"
+                absent = step.error.name if step.error else "Nothing ran here"
                 side.node(next(names), _label(absent, colour=_GREY), shape="plaintext")
     return str(graph.source)
 

@@ -48,7 +48,7 @@ def failure(scene: Scene, error: Error, width: int) -> Drawing:
     drawing = Drawing(width)
     style = WARNING if error.expected else BAD
     place = f" on line {error.line}" if error.line else ""
-    drawing.paragraph(f"{error.condition or error.type}{place}", f"bold {style}", ("✗ ", style))
+    drawing.paragraph(f"{error.name}{place}", f"bold {style}", ("✗ ", style))
     message = error.message[:4000].removeprefix(f"[{error.condition}] ")
     drawing.paragraph(f"{error.type}: {message}" if error.condition else message, lead="  ")
     if error.hint:
