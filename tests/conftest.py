@@ -1,3 +1,4 @@
+import sqlite3  # noqa: F401 - With some builds of Python it cannot be loaded after pyarrow.
 import textwrap
 from contextlib import contextmanager
 from pathlib import Path

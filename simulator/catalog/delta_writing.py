@@ -17,7 +17,8 @@ from simulator.errors import AnalysisException, UnsupportedOperationException
 from simulator.execution.query_execution import QueryExecution
 from simulator.functions.evaluate import matching
 from simulator.plan.analyzer import resolve_expression
-from simulator.plan.expressions import TRUE, Alias, Expression, predicate
+from simulator.plan.conditions import predicate
+from simulator.plan.expressions import TRUE, Alias, Expression
 from simulator.plan.logical import Filter, LogicalPlan, Project, SubqueryAlias
 from simulator.plan.types import StructField, StructType
 from simulator.plan.unresolved import AnalysisBarrier

@@ -59,11 +59,19 @@ def parse_date(text: pl.Series) -> pl.Series:
     return _date_from(trimmed(text).str.extract_groups(_DATE).struct.unnest().get_columns())
 
 
+# These need not be taken apart. The second is how Spark writes CSV and JSON.
+_USUAL_TIMESTAMPS = {
+    "^9999-99-99 99:99:[0-5]9$": "%Y-%m-%d %H:%M:%S",
+    r"^9999-99-99T99:99:[0-5]9\.999Z$": "%Y-%m-%dT%H:%M:%S%.3fZ",
+}
+
+
 def parse_timestamp(text: pl.Series, zone: str | None) -> pl.Series:
     """In the zone that the text names, or else in `zone`. With None it is the wall-clock time as written."""
-    if _all_like(text, "^9999-99-99 99:99:[0-5]9$"):
-        local = pl.lit(text.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False))
-        return pl.select(to_utc(local, zone or "UTC")).to_series()
+    for pattern, form in _USUAL_TIMESTAMPS.items():
+        if _all_like(text, pattern):
+            written = pl.lit(text.str.to_datetime(form, time_unit="us", strict=False))
+            return pl.select(to_utc(written, zone if zone and not form.endswith("Z") else "UTC")).to_series()
     *parts, fraction, named = trimmed(text).str.extract_groups(_TIMESTAMP).struct.unnest().get_columns()
     hour, minute, second = (part.cast(pl.Int64).fill_null(0) for part in parts[3:])
     micros = fraction.fill_null("").str.pad_end(6, "0").str.head(6).cast(pl.Int64)

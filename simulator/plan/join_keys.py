@@ -5,7 +5,8 @@ from msgspec import Struct
 
 from simulator.functions.literals import literal_at
 from simulator.functions.registry import lookup
-from simulator.plan.expressions import Call, Expression, conjoin, predicate, split
+from simulator.plan.conditions import conjoin, predicate
+from simulator.plan.expressions import Call, Expression, split
 from simulator.plan.logical import Join
 from simulator.plan.types import polars_type
 

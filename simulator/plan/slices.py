@@ -23,8 +23,8 @@ def in_parallel[Part, T](compute: Callable[[Part], T], parts: Sequence[Part]) ->
 
     Each part gets an even share of the cores and of the limits.
     """
-    if len(parts) == 1:
-        return [compute(parts[0])]
+    if len(parts) <= 1:
+        return list(map(compute, parts))
     from concurrent.futures import ThreadPoolExecutor
 
     limits, cores, n = current_limits.get(), _cores.get(), len(parts)

@@ -116,3 +116,8 @@ def test_json_from_an_rdd(spark):
 def test_any_column_name_survives_parquet(spark):
     spark.sql("SELECT 1 `^a.*$`, 2 `*`, 3 piece").write.parquet("/odd")
     assert spark.read.parquet("/odd").collect() == [(1, 2, 3)]
+
+
+def test_joined_json_files_may_each_start_with_a_byte_order_mark(spark, tmp_path):
+    (tmp_path / "joined.json").write_text('\ufeff{"a": 1}\n\ufeff{"a": 2}\n', encoding="utf-8")
+    assert spark.read.json(str(tmp_path / "joined.json")).collect() == [(1,), (2,)]

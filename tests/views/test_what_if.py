@@ -26,12 +26,12 @@ def test_changes_run_again_at_the_same_step(drive, started):
         await user.press("end", "4", "m", *"lots", "enter")
         assert "bad value for `storage-memory`" in user.screen
         await user.press("ctrl+u", *"1m", "enter")
-        await user.sees("storage-memory=")
+        await user.sees("4 misses")
         assert (user.line, user.app.replay.tab) == (3, "Storage")
-        assert "4 misses" in user.screen
+        await user.sees("storage-memory=")
         await user.press("k", "down", "enter")
         await user.sees("kill-executor=1@3")
-        assert "6 misses" in user.screen
+        await user.sees("6 misses")
         assert "storage-memory=" in user.screen
 
 

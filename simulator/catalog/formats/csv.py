@@ -22,7 +22,7 @@ from simulator.execution.query_execution import QueryExecution
 from simulator.functions.literals import literal
 from simulator.functions.nested import keep_where
 from simulator.functions.resolve import resolve_call
-from simulator.plan.expressions import predicate
+from simulator.plan.conditions import predicate
 from simulator.plan.logical import Filter, limit
 from simulator.plan.slices import in_parallel, map_slices
 from simulator.plan.types import DataType, NullType, StringType, StructField, StructType

@@ -1,5 +1,6 @@
 """JSON files: one document on each line, or with `multiLine` one in each file. Spark: JsonFileFormat."""
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,6 +12,8 @@ from simulator.catalog.formats.base import PIECE, ReadRequest, numbered
 from simulator.catalog.formats.blocks import Block
 from simulator.catalog.formats.json_blocks import standard_columns
 from simulator.catalog.formats.lines import LINE, SLICE_RECORDS, LineFormat
+from simulator.catalog.packing import Piece
+from simulator.catalog.store import FileStore
 from simulator.cluster.rdd import RDD, Flow, Scope
 from simulator.cluster.tasks import TaskSet
 from simulator.errors import Py4JJavaError, SparkException
@@ -38,6 +41,13 @@ class JSON(LineFormat):
     def _values(self) -> JsonOptions:
         chosen = {key: value for key, value in self.options.items() if key in _OF_VALUES}
         return JsonOptions.of(chosen, self.settings.time_zone)
+
+    def text_of(self, store: FileStore, piece: Piece) -> bytes:
+        """Spark parses each line apart, so in joined files any may start with a byte order mark."""
+        text = super().text_of(store, piece)
+        if self.reads_whole_files or "encoding" in self.options or BOM_UTF8[:1] not in text:
+            return text
+        return text.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n")
 
     def infer_schema(self, session: Session, files: Sequence[DataFile]) -> StructType | None:
         return self.scan_for_schema(session, files) if files else None

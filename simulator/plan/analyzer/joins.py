@@ -12,7 +12,8 @@ from simulator.plan.analyzer.notes import notes, visible_ids
 from simulator.plan.analyzer.resolver import Resolver
 from simulator.plan.analyzer.scope import Scope, unresolved
 from simulator.plan.analyzer.self_joins import apart_from
-from simulator.plan.expressions import Alias, Attribute, Expression, Literal, NamedExpression, conjoin
+from simulator.plan.conditions import conjoin
+from simulator.plan.expressions import Alias, Attribute, Expression, Literal, NamedExpression
 from simulator.plan.logical import Join, JoinType, LogicalPlan, Project
 from simulator.plan.unresolved import UnresolvedFunction
 

@@ -9,16 +9,8 @@ from simulator.functions.literals import literal
 from simulator.functions.registry import lookup
 from simulator.functions.resolve import extract_value, resolve_call
 from simulator.plan.analyzer.markers import TimeWindow
-from simulator.plan.expressions import (
-    Alias,
-    Attribute,
-    Call,
-    Expression,
-    Literal,
-    Settings,
-    distinct,
-    predicate,
-)
+from simulator.plan.conditions import predicate
+from simulator.plan.expressions import Alias, Attribute, Call, Expression, Literal, Settings, distinct
 from simulator.plan.logical import Expand, Filter, LogicalPlan, Project
 from simulator.plan.types import LongType
 

@@ -5,18 +5,8 @@ from decimal import Decimal
 
 from simulator.functions.evaluate import fold
 from simulator.functions.registry import lookup
-from simulator.plan.expressions import (
-    FALSE,
-    TRUE,
-    Call,
-    Cast,
-    Expression,
-    Literal,
-    conjoin,
-    distinct,
-    predicate,
-    split,
-)
+from simulator.plan.conditions import conjoin, predicate
+from simulator.plan.expressions import FALSE, TRUE, Call, Cast, Expression, Literal, distinct, split
 from simulator.plan.optimizer.build import null_of, partition
 from simulator.plan.types import (
     BooleanType,

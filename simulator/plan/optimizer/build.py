@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from simulator.functions.registry import lookup
 from simulator.functions.resolve import resolve_call
 from simulator.plan.compound import AggregateExpression
+from simulator.plan.conditions import conjoin
 from simulator.plan.expressions import (
     Alias,
     Attribute,
@@ -13,7 +14,6 @@ from simulator.plan.expressions import (
     Literal,
     NamedExpression,
     Settings,
-    conjoin,
     unaliased,
 )
 from simulator.plan.logical import Filter, LogicalPlan, Project

@@ -1,6 +1,7 @@
 """Simpler forms of CASE, IF and the functions about null."""
 
-from simulator.plan.expressions import FALSE, TRUE, Call, Cast, Expression, Literal, predicate
+from simulator.plan.conditions import predicate
+from simulator.plan.expressions import FALSE, TRUE, Call, Cast, Expression, Literal
 from simulator.plan.optimizer.build import null_of
 
 

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, Subquery
+from simulator.plan.conditions import conjoin, predicate
 from simulator.plan.expressions import (
     FALSE,
     TRUE,
@@ -18,8 +19,6 @@ from simulator.plan.expressions import (
     Literal,
     NamedExpression,
     by_position,
-    conjoin,
-    predicate,
     split,
 )
 from simulator.plan.join_types import INNER_LIKE

@@ -8,6 +8,7 @@ one counts each set from its own copies.
 from collections.abc import Callable, Hashable
 
 from simulator.plan.compound import AggregateExpression
+from simulator.plan.conditions import predicate
 from simulator.plan.expressions import (
     Alias,
     Attribute,
@@ -17,7 +18,6 @@ from simulator.plan.expressions import (
     NamedExpression,
     distinct,
     new_expr_id,
-    predicate,
 )
 from simulator.plan.logical import Aggregate, Expand, LogicalPlan
 from simulator.plan.optimizer.aggregates import aggregates_in

@@ -2,18 +2,8 @@
 
 from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, PythonUDF, Subquery
-from simulator.plan.expressions import (
-    Attribute,
-    Call,
-    Expression,
-    aliases_in,
-    by_position,
-    conjoin,
-    distinct,
-    implied,
-    predicate,
-    split,
-)
+from simulator.plan.conditions import conjoin, implied, predicate
+from simulator.plan.expressions import Attribute, Call, Expression, aliases_in, by_position, distinct, split
 from simulator.plan.join_types import INNER_LIKE, PADS_LEFT
 from simulator.plan.logical import Filter, Join, LogicalPlan
 from simulator.plan.optimizer.build import filtered, partition

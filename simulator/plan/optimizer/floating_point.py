@@ -3,7 +3,8 @@
 Spark: NormalizeFloatingNumbers.
 """
 
-from simulator.plan.expressions import Call, Expression, conjoin, predicate
+from simulator.plan.conditions import conjoin, predicate
+from simulator.plan.expressions import Call, Expression
 from simulator.plan.join_keys import join_keys
 from simulator.plan.logical import Join, LogicalPlan
 from simulator.plan.optimizer.build import call

@@ -3,6 +3,7 @@
 from simulator.errors import PySparkException
 from simulator.plan import logical as op
 from simulator.plan.compound import PythonUDF, Subquery
+from simulator.plan.conditions import conjoin, predicate
 from simulator.plan.distinct_keys import is_unique_on
 from simulator.plan.expressions import (
     Attribute,
@@ -11,8 +12,6 @@ from simulator.plan.expressions import (
     Literal,
     aliases_in,
     by_position,
-    conjoin,
-    predicate,
     references_of,
     split,
 )

@@ -2,7 +2,8 @@
 
 from simulator.errors import AnalysisException
 from simulator.plan.compound import AggregateExpression, PythonUDF
-from simulator.plan.expressions import Alias, Attribute, Expression, NamedExpression, conjoin, distinct, split
+from simulator.plan.conditions import conjoin
+from simulator.plan.expressions import Alias, Attribute, Expression, NamedExpression, distinct, split
 from simulator.plan.logical import Aggregate, EvalPython, Join, LogicalPlan, MapInPandas, Project
 from simulator.plan.optimizer.build import filtered, partition
 from simulator.plan.optimizer.rule import rule

@@ -1,5 +1,6 @@
 """DISTINCT, INTERSECT and EXCEPT have no operators of their own: they become aggregates and joins."""
 
+from simulator.plan.conditions import conjoin, predicate
 from simulator.plan.expressions import (
     FALSE,
     TRUE,
@@ -9,8 +10,6 @@ from simulator.plan.expressions import (
     Literal,
     NamedExpression,
     by_position,
-    conjoin,
-    predicate,
 )
 from simulator.plan.logical import (
     Aggregate,

@@ -8,6 +8,7 @@ from simulator.functions.grouping import aggregate
 from simulator.functions.literals import literal_at
 from simulator.plan import logical as op
 from simulator.plan.compound import AggregateExpression, OuterReference, Subquery
+from simulator.plan.conditions import conjoin, predicate
 from simulator.plan.expressions import (
     TRUE,
     Alias,
@@ -20,8 +21,6 @@ from simulator.plan.expressions import (
     aliases_in,
     attributes_in,
     by_position,
-    conjoin,
-    predicate,
     split,
 )
 from simulator.plan.logical import Aggregate, Filter, Join, LogicalPlan, Project

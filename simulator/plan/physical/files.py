@@ -26,15 +26,8 @@ from simulator.functions.evaluate import matching
 from simulator.functions.values import from_python
 from simulator.options import current_limits
 from simulator.plan.compound import PythonUDF
-from simulator.plan.expressions import (
-    TRUE,
-    Attribute,
-    Expression,
-    Settings,
-    conjoin,
-    implied,
-    references_of,
-)
+from simulator.plan.conditions import conjoin, implied
+from simulator.plan.expressions import TRUE, Attribute, Expression, Settings, references_of
 from simulator.plan.partitioning import HashPartitioning, Partitioning, UnknownPartitioning
 from simulator.plan.physical.base import ScalarSubquery, SparkPlan, UnaryExec, listed
 from simulator.plan.relations import LogicalRelation

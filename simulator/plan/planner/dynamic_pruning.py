@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from simulator.functions.evaluate import evaluate
 from simulator.functions.literals import literal_at
-from simulator.plan.expressions import FALSE, Attribute, Call, Expression, aliases_in, predicate
+from simulator.plan.conditions import predicate
+from simulator.plan.expressions import FALSE, Attribute, Call, Expression, aliases_in
 from simulator.plan.logical import Filter
 from simulator.plan.optimizer.booleans import COMPARISONS
 from simulator.plan.physical.base import ScalarSubquery, SparkPlan

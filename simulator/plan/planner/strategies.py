@@ -8,6 +8,7 @@ from simulator.errors import NotSimulated
 from simulator.plan import logical as op
 from simulator.plan import relations as leaf
 from simulator.plan.compound import Subquery
+from simulator.plan.conditions import conjoin
 from simulator.plan.expressions import (
     Attribute,
     Call,
@@ -15,7 +16,6 @@ from simulator.plan.expressions import (
     NamedExpression,
     SortOrder,
     attributes_in,
-    conjoin,
     split,
 )
 from simulator.plan.logical import GlobalLimit, LocalLimit, LogicalPlan, Offset
