@@ -6,9 +6,14 @@ A pickled UDF makes it null, in silence. Arrow converts it if it can, and otherw
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 
+import polars as pl
+
+from simulator.functions.values import from_python
 from simulator.plan import types as t
+from simulator.plan.expressions import Settings
 
 type Converter = Callable[[Any], Any]
 
@@ -23,7 +28,21 @@ _ACCEPTED: dict[type, Any] = {
     t.TimestampType: datetime,
     t.TimestampNTZType: datetime,
 }
+_USUAL: dict[type, type] = dict.fromkeys(_BITS, int) | {
+    t.DoubleType: float,
+    t.StringType: str,
+    t.BooleanType: bool,
+}
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
+
+
+def column_of(values: list[Any], data_type: t.DataType, settings: Settings, *, arrow: bool) -> pl.Series:
+    """Usually every value is of the declared type already, and then none needs a look of its own."""
+    if set(map(type, values)) <= {_USUAL.get(type(data_type)), NoneType}:
+        column = from_python(values, data_type, settings)
+        if not column.has_nulls() or column.null_count() == values.count(None):  # No number was too large.
+            return column
+    return from_python(list(map(converter(data_type, arrow=arrow), values)), data_type, settings)
 
 
 def converter(data_type: t.DataType, *, arrow: bool) -> Converter:

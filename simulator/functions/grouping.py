@@ -19,7 +19,7 @@ from simulator.functions.aggregation import (
 from simulator.functions.nested import listed
 from simulator.plan.compound import AggregateExpression
 from simulator.plan.rows import PARTITION, concat
-from simulator.plan.slices import in_parallel
+from simulator.plan.slices import SLICE_ROWS, in_parallel
 
 PROBED_ROWS = 8_000
 _BATCHES_HELD = 8
@@ -71,17 +71,21 @@ def _reduce_batches(
     def shrunk(batch: Callable[[], pl.DataFrame]) -> pl.DataFrame | _Reduced:
         nonlocal worthwhile
         frame = batch()
-        worthwhile = worthwhile or (divisible and _keys_repeat(frame, keys))
+        if divisible and not worthwhile and _keys_repeat(frame, keys):
+            worthwhile = True
         return reduce(frame, False) if worthwhile else frame
+
+    def merged(parts: Sequence[pl.DataFrame | _Reduced]) -> _Reduced:
+        return _merged([reduce(part, False) if isinstance(part, pl.DataFrame) else part for part in parts])
 
     parts: list[pl.DataFrame | _Reduced] = []
     for some in batched(batches, _BATCHES_HELD, strict=False):
+        # With many groups so far, going through them all each time would cost more than it saves.
+        if parts and isinstance(parts[0], _Reduced) and parts[0].groups.height < SLICE_ROWS:
+            parts = [merged(parts)]
         parts += in_parallel(shrunk, some)
-        if worthwhile:
-            parts = [_merged([reduce(p, False) if isinstance(p, pl.DataFrame) else p for p in parts])]
-    if isinstance(parts[0], _Reduced):
-        return parts[0]
-    return reduce(concat([part for part in parts if isinstance(part, pl.DataFrame)]), True)
+    frames = [part for part in parts if isinstance(part, pl.DataFrame)]
+    return merged(parts) if worthwhile else reduce(concat(frames), True)
 
 
 def _merged(parts: Sequence[_Reduced]) -> _Reduced:
@@ -95,5 +99,5 @@ def _merged(parts: Sequence[_Reduced]) -> _Reduced:
 
 def _keys_repeat(frame: pl.DataFrame, keys: list[str]) -> bool:
     """If they seldom do, grouping each batch only adds to the work."""
-    probe = frame.head(PROBED_ROWS)[keys]
-    return len(keys) == 1 or probe.height < PROBED_ROWS or probe.hash_rows().n_unique() < 0.9 * PROBED_ROWS
+    probe = frame[keys].gather_every(max(frame.height // PROBED_ROWS, 1))
+    return len(keys) == 1 or probe.height < PROBED_ROWS or probe.hash_rows().n_unique() < 0.9 * probe.height

@@ -11,9 +11,9 @@ import polars as pl
 from simulator.cluster.python import EvalType, python_worker
 from simulator.cluster.rdd import RDD, Flow
 from simulator.cluster.tasks import TaskSet
-from simulator.cluster.udf_results import converter
+from simulator.cluster.udf_results import column_of
 from simulator.functions.evaluate import evaluate
-from simulator.functions.values import from_python, to_python
+from simulator.functions.values import to_python
 from simulator.plan.compound import PythonUDF
 from simulator.plan.expressions import Attribute, Settings, SortOrder
 from simulator.plan.logical import EvalPython, MapInPandas
@@ -117,13 +117,10 @@ class _Call:
     def _by_row(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[pl.Series]:
         columns = [to_python(column, data_type, self.settings) for column, data_type in inputs]
         first, *outer = functions
-        values = [
-            first(*arguments) for arguments in (zip(*columns, strict=True) if columns else repeat((), rows))
-        ]
+        values = [first(*row) for row in (zip(*columns, strict=True) if columns else repeat((), rows))]
         for function in outer:
             values = [function(value) for value in values]
-        convert = converter(self.data_type, arrow=self.eval_type == EvalType.ARROW)
-        return [from_python(list(map(convert, values)), self.data_type, self.settings)]
+        return [column_of(values, self.data_type, self.settings, arrow=self.eval_type == EvalType.ARROW)]
 
     def _by_batch(self, functions: list[Callable[..., Any]], inputs: list[Any], rows: int) -> list[pl.Series]:
         from simulator.api.pandas_batches import argument_for, column_from
